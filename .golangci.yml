@@ -1,0 +1,14 @@
+version: "2"
+linters:
+  default: standard
+  enable: [errorlint, misspell, revive, unconvert, unparam, wastedassign]
+  settings:
+    misspell:
+      ignore-rules: [cancelled, cancelling, modelled, labelled]
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,194 @@
+package mdp
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Error is a fault in a model's definition.
+type Error struct {
+	Line    int // as given to [Builder.At], or 0
+	Message string
+}
+
+func (e *Error) Error() string {
+	if e.Line > 0 {
+		return fmt.Sprintf("line %d: %s", e.Line, e.Message)
+	}
+	return e.Message
+}
+
+// Builder collects a model's parts, in any order. Its methods do not return
+// errors: the first fault is kept, and comes from [Builder.Err] and [Builder.Build].
+//
+// Transition, Ending, Terminal and StartAt take names. The other methods take
+// the indices that State and Action return, which hold for the builder only:
+// Build sorts names that are all whole numbers.
+type Builder struct {
+	m         Model
+	runs      []run
+	mentioned []int32 // by state: the line that first named it
+	terminal  []int32
+	lenient   bool
+	origins   []Origin
+	startLine int
+	line      int
+	err       error
+}
+
+// run is a stretch of consecutively added outcomes of one state and action.
+type run struct{ state, action, first, end, line int32 }
+
+// NewBuilder returns an empty builder for a model of the given name.
+func NewBuilder(name string) *Builder {
+	return &Builder{m: Model{name: name, states: Names{kind: "state"}, actions: Names{kind: "action"}}}
+}
+
+// Transition says that action, taken in state, has probability p of paying
+// reward and leading to next.
+func (b *Builder) Transition(state, action, next string, p, reward float64) {
+	b.Add(b.State(state), b.Action(action), Outcome{P: p, Reward: reward, Next: int32(b.State(next))})
+}
+
+// Ending is [Builder.Transition] for an outcome that ends the episode.
+func (b *Builder) Ending(state, action, next string, p, reward float64) {
+	b.Add(b.State(state), b.Action(action), Outcome{P: p, Reward: reward, Next: int32(b.State(next)), End: true})
+}
+
+// Terminal declares states that have no actions and are worth 0.
+func (b *Builder) Terminal(states ...string) {
+	for _, name := range states {
+		b.terminal = append(b.terminal, int32(b.State(name)))
+	}
+}
+
+// TerminalByDefault makes every state without actions terminal. Otherwise such
+// a state is an error, unless it is declared or only ending outcomes lead to it.
+func (b *Builder) TerminalByDefault() { b.lenient = true }
+
+// StartAt makes episodes begin in the named state.
+func (b *Builder) StartAt(state string) { b.SetStart(FromState(b.State(state))) }
+
+// SetStart gives the model its own start.
+func (b *Builder) SetStart(origins []Origin) {
+	b.origins, b.startLine = append([]Origin{}, origins...), b.line
+}
+
+// SetDiscount gives the model its own γ.
+func (b *Builder) SetDiscount(gamma float64) {
+	if err := CheckDiscount(gamma); err != nil {
+		b.fail("%v", err)
+	}
+	b.m.discount, b.m.hasDiscount = gamma, true
+}
+
+// CheckDiscount returns an error unless 0 ≤ γ ≤ 1.
+func CheckDiscount(gamma float64) error {
+	if !(gamma >= 0 && gamma <= 1) {
+		return fmt.Errorf("gamma is %v, but must be between 0 and 1", gamma)
+	}
+	return nil
+}
+
+// SetObjective says whether rewards are to be raised, the default, or lowered.
+func (b *Builder) SetObjective(o Objective) { b.m.objective = o }
+
+// SetGrid places the states on a board. The model keeps g's slices.
+func (b *Builder) SetGrid(g Grid) { b.m.grid = &g }
+
+// Note adds a sentence to [Model.Notes].
+func (b *Builder) Note(text string) { b.m.notes = append(b.m.notes, text) }
+
+// At sets the line of the source that the following calls come from, for errors.
+func (b *Builder) At(line int) { b.line = line }
+
+// Number declares the states 0 to states-1 and the actions 0 to actions-1,
+// whose indices are their names. It must come before any other name.
+func (b *Builder) Number(states, actions int) {
+	switch {
+	case (states != 0 && b.m.states.Len() > 0) || (actions != 0 && b.m.actions.Len() > 0):
+		b.fail("Number must be called before any name is used")
+	case states < 0 || states > MaxStates:
+		b.fail("%d states are outside the limit of %d", states, MaxStates)
+	case actions < 0 || actions > MaxActions:
+		b.fail("%d actions are outside the limit of %d", actions, MaxActions)
+	default:
+		b.m.states.counted += states
+		b.m.actions.counted += actions
+	}
+}
+
+// Reserve makes room for so many more state-action pairs and outcomes.
+func (b *Builder) Reserve(pairs, outcomes int) {
+	if pairs < 0 || outcomes < 0 || max(pairs, outcomes) > MaxOutcomes {
+		b.fail("%d outcomes are outside the limit of %d", max(pairs, outcomes), MaxOutcomes)
+	}
+	if b.err == nil {
+		b.runs, b.m.outcomes = slices.Grow(b.runs, pairs), slices.Grow(b.m.outcomes, outcomes)
+	}
+}
+
+// State returns the index of the named state, declaring it if it is new.
+func (b *Builder) State(name string) int {
+	s := b.intern(&b.m.states, name, MaxStates)
+	if len(b.mentioned) < len(b.m.states.rest) {
+		b.mentioned = append(b.mentioned, int32(b.line))
+	}
+	return s
+}
+
+// Action returns the index of the named action, declaring it if it is new.
+func (b *Builder) Action(name string) int { return b.intern(&b.m.actions, name, MaxActions) }
+
+func (b *Builder) intern(names *Names, name string, limit int) int {
+	if i, ok := names.Index(name); ok {
+		return i
+	}
+	if name == "" {
+		b.fail("the name of the %s is empty", names.kind)
+	} else if names.Len() == limit {
+		b.fail("there are more %ss than the limit of %d", names.kind, limit)
+	}
+	if b.err != nil {
+		return 0
+	}
+	return names.add(strings.Clone(name)) // name may be part of a large buffer
+}
+
+// Add gives action a in state s one more outcome. Outcomes that differ only in
+// probability are added up, and those of probability 0 are dropped.
+func (b *Builder) Add(s, a int, o Outcome) {
+	states, actions := &b.m.states, &b.m.actions
+	switch {
+	case b.err != nil:
+	case s < 0 || s >= states.Len() || o.Next < 0 || int(o.Next) >= states.Len() || a < 0 || a >= actions.Len():
+		b.fail("state %d, action %d or next state %d was never declared", s, a, o.Next)
+	case !(o.P >= 0 && o.P <= 1+SumTolerance):
+		b.fail("state %q, action %q: the probability %v is not between 0 and 1", states.Name(s), actions.Name(a), o.P)
+	case !(math.Abs(o.Reward) <= MaxReward):
+		b.fail("state %q, action %q: the reward %v is not a number within ±%g", states.Name(s), actions.Name(a), o.Reward, MaxReward)
+	case len(b.m.outcomes) == MaxOutcomes || len(b.runs) == MaxOutcomes:
+		b.fail("there are more outcomes than the limit of %d", MaxOutcomes)
+	default:
+		n := int32(len(b.m.outcomes))
+		if k := len(b.runs) - 1; k < 0 || b.runs[k].state != int32(s) || b.runs[k].action != int32(a) {
+			b.runs = append(b.runs, run{int32(s), int32(a), n, n, int32(b.line)})
+		}
+		if o.P > 0 {
+			o.Reward += 0 // -0 becomes 0
+			b.m.outcomes = append(b.m.outcomes, o)
+			b.runs[len(b.runs)-1].end++
+		}
+	}
+}
+
+// Err returns the first fault so far, so that a reader can stop early.
+func (b *Builder) Err() error { return b.err }
+
+func (b *Builder) fail(format string, args ...any) {
+	if b.err == nil {
+		b.err = &Error{Line: b.line, Message: fmt.Sprintf(format, args...)}
+	}
+}

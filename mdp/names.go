@@ -1,0 +1,126 @@
+package mdp
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/rollout/rollout/internal/suggest"
+)
+
+// Names lists a model's states or actions: in ascending order if all are whole
+// numbers, and otherwise in the order that the builder met them.
+type Names struct {
+	kind    string   // "state" or "action", for errors
+	counted int      // the first names are 0 to counted-1, and are not stored
+	rest    []string // the names after those
+	index   map[string]int32
+	numbers bool
+}
+
+// Len returns the number of names.
+func (n *Names) Len() int { return n.counted + len(n.rest) }
+
+// Name returns the name of index i.
+func (n *Names) Name(i int) string {
+	if i < n.counted {
+		return strconv.Itoa(i)
+	}
+	return n.rest[i-n.counted]
+}
+
+// Numbered reports whether every name is a whole number, written as
+// strconv.Itoa writes it.
+func (n *Names) Numbered() bool { return n.numbers }
+
+// Index returns the index of a name, if there is such a name.
+func (n *Names) Index(name string) (i int, ok bool) {
+	if n.counted > 0 {
+		if i, ok := wholeNumber(name); ok && i >= 0 && i < n.counted {
+			return i, true
+		}
+	}
+	found, ok := n.index[name]
+	return int(found), ok
+}
+
+// Find is [Names.Index] with an error that suggests a similar name.
+func (n *Names) Find(name string) (int, error) {
+	if i, ok := n.Index(name); ok {
+		return i, nil
+	}
+	if n.numbers && n.Len() > 0 {
+		return 0, fmt.Errorf("unknown %s %q; the %ss are numbered %s to %s",
+			n.kind, name, n.kind, n.Name(0), n.Name(n.Len()-1))
+	}
+	return 0, fmt.Errorf("unknown %s %q%s", n.kind, name, suggest.Hint(name, n.rest))
+}
+
+// List names up to eight of the given indices, for a message.
+func (n *Names) List(indices []int) string {
+	const shown = 8
+	text := ""
+	for k, i := range indices {
+		if k == shown {
+			return fmt.Sprintf("%s and %d more", text, len(indices)-shown)
+		}
+		if k > 0 {
+			text += ", "
+		}
+		text += n.Name(i)
+	}
+	return text
+}
+
+func (n *Names) add(name string) int {
+	if n.index == nil {
+		n.index = map[string]int32{}
+	}
+	n.index[name] = int32(n.Len())
+	n.rest = append(n.rest, name)
+	return n.Len() - 1
+}
+
+// sortNumbers puts the names in ascending order if all are whole numbers. It
+// returns each name's new index, or nil if none moved.
+func (n *Names) sortNumbers() (moved []int32) {
+	for _, name := range n.rest {
+		if _, ok := wholeNumber(name); !ok {
+			return nil
+		}
+	}
+	n.numbers = true
+	if len(n.rest) == 0 {
+		return nil
+	}
+	type entry struct{ number, was int }
+	entries := make([]entry, n.Len())
+	for i := range entries {
+		number, _ := wholeNumber(n.Name(i))
+		entries[i] = entry{number, i}
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.number, b.number) })
+	sorted := Names{kind: n.kind, numbers: true}
+	moved = make([]int32, len(entries))
+	for i, e := range entries {
+		moved[e.was] = int32(i)
+		if e.number == sorted.counted && len(sorted.rest) == 0 {
+			sorted.counted++
+		} else {
+			sorted.add(n.Name(e.was))
+		}
+	}
+	*n = sorted
+	return moved
+}
+
+// wholeNumber accepts only the usual spelling, so "07" and "7" stay two names.
+func wholeNumber(name string) (int, bool) {
+	if name == "" || len(name) > 18 || name[len(name)-1] < '0' || name[len(name)-1] > '9' {
+		return 0, false
+	}
+	i, err := strconv.Atoi(name)
+	var buffer [20]byte
+	return i, err == nil && string(strconv.AppendInt(buffer[:0], int64(i), 10)) == name
+}

@@ -1,0 +1,185 @@
+package policy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/rollout/rollout/mdp"
+)
+
+// Limits of [Tabulate].
+const (
+	MaxNodes = 1 << 20 // (state, memory) pairs, beyond one for each state
+	MaxLinks = 1 << 26 // outcomes, over all nodes
+)
+
+// ErrNotFinite means that a policy has no [Table]: it reads the whole history,
+// or its memory takes too many values.
+var ErrNotFinite = errors.New("the policy's memory is not finite")
+
+// Tabulate returns p as a table that covers the given starts, which must be
+// valid for m. A [WithMemory] policy is searched for the (state, memory) pairs
+// that they can reach; a table is returned as it is.
+func Tabulate(ctx context.Context, m *mdp.Model, p Policy, starts ...mdp.Start) (*Table, error) {
+	switch p := p.(type) {
+	case *Table:
+		if p.model != m {
+			return nil, errors.New("the policy was made for another model")
+		}
+		for _, start := range starts {
+			if err := p.Covers(start); err != nil {
+				return nil, err
+			}
+		}
+		return p, nil
+	case WithMemory:
+		t := &Table{model: m, root: slices.Repeat([]int32{-1}, m.NumStates())}
+		s := search{Table: t, policy: p.Memory, index: map[nodeKey]int32{}}
+		if err := s.run(ctx, starts); err != nil {
+			return nil, err
+		}
+		return t, nil
+	case *WithMemory:
+		return Tabulate(ctx, m, *p, starts...)
+	}
+	return nil, ErrNotFinite
+}
+
+// search grows a table breadth first, so an error comes with a shortest history.
+type search struct {
+	*Table
+	policy Memory
+	index  map[nodeKey]int32
+	came   []link // by node
+}
+
+type nodeKey struct {
+	state  int32
+	memory any
+}
+
+// link is a step: outcome j of the action at position i in node from.
+type link struct{ from, i, j int32 }
+
+func (s *search) run(ctx context.Context, starts []mdp.Start) error {
+	forced := map[[2]int]bool{}
+	for _, start := range starts {
+		for _, o := range start {
+			if err := s.addRoot(o.State); err != nil {
+				return err
+			}
+			if o.Action != mdp.NoAction {
+				forced[[2]int{s.Root(o.State), o.Action}] = true
+			}
+		}
+	}
+	for n := 0; n < len(s.nodes); n++ {
+		if n%256 == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if len(s.nodes) > MaxNodes+s.model.NumStates() || max(len(s.next), len(s.p)) > MaxLinks {
+			return fmt.Errorf("%w: it reaches more than %d (state, memory) pairs or %d outcomes", ErrNotFinite, MaxNodes, MaxLinks)
+		}
+		if err := s.expand(n, forced); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *search) addRoot(state int) error {
+	if s.root[state] >= 0 {
+		return nil
+	}
+	var memory any
+	var err error
+	if !s.model.Terminal(state) {
+		memory, err = s.policy.Start(state)
+	}
+	if err == nil {
+		s.root[state], err = s.visit(int32(state), memory, link{from: -1})
+	}
+	if err != nil {
+		return Failed(s.model, &mdp.History{States: []int{state}}, err)
+	}
+	return nil
+}
+
+// visit returns the node of a state and memory, adding it if it is new.
+func (s *search) visit(state int32, memory any, came link) (int32, error) {
+	if t := reflect.TypeOf(memory); t != nil && !t.Comparable() {
+		return 0, fmt.Errorf("a memory of type %v cannot be a map key; use a number, string, array or struct", t)
+	}
+	key := nodeKey{state, memory}
+	n, ok := s.index[key]
+	if !ok {
+		n = int32(len(s.nodes))
+		s.index[key] = n
+		s.nodes, s.came = append(s.nodes, node{state: state, memory: memory}), append(s.came, came)
+	}
+	return n, nil
+}
+
+// expand fills in node n's probabilities and successors.
+func (s *search) expand(n int, forced map[[2]int]bool) error {
+	state, memory := s.State(n), s.Memory(n)
+	available := s.model.Available(state)
+	s.nodes[n].first = int32(len(s.p))
+	if len(available) == 0 {
+		return nil
+	}
+	s.p = append(s.p, make([]float64, len(available))...)
+	d, err := s.policy.Choose(memory, state)
+	if err == nil {
+		_, err = d.Probabilities(s.model, state, s.Probabilities(n))
+	}
+	if err != nil {
+		return Failed(s.model, s.history(n), err)
+	}
+	for i, a := range available {
+		if s.Probabilities(n)[i] == 0 && (s.came[n].from >= 0 || !forced[[2]int{n, a}]) {
+			s.firstNext = append(s.firstNext, -1)
+			continue
+		}
+		s.firstNext = append(s.firstNext, int32(len(s.next)))
+		for j, o := range s.model.OutcomesAt(state, i) {
+			next, err := s.step(memory, a, o, link{int32(n), int32(i), int32(j)})
+			if err != nil {
+				h := s.history(n)
+				h.Push(a, o.Reward, int(o.Next))
+				return Failed(s.model, h, err)
+			}
+			s.next = append(s.next, next)
+		}
+	}
+	return nil
+}
+
+func (s *search) step(memory any, a int, o mdp.Outcome, came link) (int32, error) {
+	if o.Ends() {
+		return Ended, nil
+	}
+	memory, err := s.policy.Update(memory, a, o.Reward, int(o.Next))
+	if err != nil {
+		return 0, err
+	}
+	return s.visit(o.Next, memory, came)
+}
+
+// history returns the history by which the search first reached node n.
+func (s *search) history(n int) *mdp.History {
+	var path []link
+	for ; s.came[n].from >= 0; n = int(s.came[n].from) {
+		path = append(path, s.came[n])
+	}
+	h := &mdp.History{States: []int{s.State(n)}}
+	for _, l := range slices.Backward(path) {
+		state := s.State(int(l.from))
+		o := s.model.OutcomesAt(state, int(l.i))[l.j]
+		h.Push(s.model.Available(state)[l.i], o.Reward, int(o.Next))
+	}
+	return h
+}
