@@ -1,0 +1,240 @@
+package exact
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/rollout/rollout/internal/linsolve"
+	"github.com/rollout/rollout/mdp"
+	"github.com/rollout/rollout/policy"
+)
+
+// Chain is the Markov chain of a model under a tabulated policy, at one γ. It
+// keeps what it has solved, and is not safe for concurrent use; the At methods
+// of its results are.
+type Chain struct {
+	table *policy.Table
+	model *mdp.Model
+	gamma float64
+	err   error // why no question can be answered
+
+	// offset is taken off every reward and added back to every mean.
+	offset float64
+
+	matrix      linsolve.Matrix // P, without the outcomes that end an episode
+	slack       float64         // the relative error of a probability in a row
+	reward      []float64       // r, by node
+	rewardError float64
+	outcomes    int    // that the policy can meet, over all nodes
+	ends        []bool // by node: its next step may end the episode
+	pays        []bool // by node: its next reward may be other than 0
+	mayEnd      bool   // some node's next step may
+
+	fates     fates
+	system    *linsolve.System
+	values    *Values
+	variances *Variances
+}
+
+// NewChain combines a policy with its model. A γ outside [0, 1] makes every
+// method fail.
+func NewChain(t *policy.Table, gamma float64) *Chain {
+	c := &Chain{table: t, model: t.Model(), gamma: gamma, err: mdp.CheckDiscount(gamma)}
+	if c.err == nil {
+		c.offset = commonReward(c.model)
+		c.build()
+		c.classify()
+		c.system = linsolve.New(c.fates.transient, gamma)
+	}
+	return c
+}
+
+// commonReward returns a part of the reward that every step for ever pays, if
+// it is most of the reward. Left in, its rounding would drown the variance.
+// Between numbers within a factor of 2, subtraction is exact (Sterbenz).
+func commonReward(m *mdp.Model) float64 {
+	lowest, highest := m.RewardRange()
+	if (lowest <= 0 || highest > 2*lowest) && (highest >= 0 || lowest < 2*highest) {
+		return 0
+	}
+	for s := range m.NumStates() {
+		for i := range m.Available(s) {
+			if slices.ContainsFunc(m.OutcomesAt(s, i), mdp.Outcome.Ends) {
+				return 0
+			}
+		}
+	}
+	return lowest
+}
+
+// link is one outcome of one action at a node.
+type link struct {
+	p      float64 // of the action and then the outcome
+	reward float64 // less the chain's offset
+	to     int32   // a node, or policy.Ended
+}
+
+// appendAction appends the links of the action at position i, taken with
+// probability p at node n.
+func (c *Chain) appendAction(links []link, n, i int, p float64) []link {
+	for j, o := range c.model.OutcomesAt(c.table.State(n), i) {
+		links = append(links, link{float64(p * o.P), o.Reward - c.offset, int32(c.table.Next(n, i, j, o))})
+	}
+	return links
+}
+
+// appendLinks appends the links of the actions that the policy takes at node n.
+func (c *Chain) appendLinks(links []link, n int) []link {
+	for i, p := range c.table.Probabilities(n) {
+		if p > 0 {
+			links = c.appendAction(links, n, i, p)
+		}
+	}
+	return links
+}
+
+// rowSlack bounds how far the sum of a row of n probabilities is from 1.
+func rowSlack(n int) float64 { return float64(2*n+1) * roundoff }
+
+// measure sets outcomes and slack, and returns a bound on the entries of P.
+func (c *Chain) measure() (entries int) {
+	for n := range c.table.Nodes() {
+		s, choices := c.table.State(n), c.table.Probabilities(n)
+		outcomes, longest := 0, 0
+		for i, p := range choices {
+			if p > 0 {
+				k := len(c.model.OutcomesAt(s, i))
+				outcomes, longest = outcomes+k, max(longest, k)
+			}
+		}
+		// An entry is off by the sums of two rows, a product, and its additions.
+		c.slack = max(c.slack, rowSlack(len(choices))+rowSlack(longest)+float64(outcomes)*roundoff)
+		c.outcomes += outcomes
+		entries += min(outcomes, c.table.Nodes())
+	}
+	return entries
+}
+
+// build sums the links into P and r.
+func (c *Chain) build() {
+	nodes, entries := c.table.Nodes(), c.measure()
+	p := linsolve.Matrix{First: make([]int32, 1, nodes+1), To: make([]int32, 0, entries), P: make([]float64, 0, entries)}
+	c.reward, c.ends, c.pays = make([]float64, nodes), make([]bool, nodes), make([]bool, nodes)
+	latest := slices.Repeat([]int32{-1}, nodes) // by column: its latest entry
+	var links []link
+	var largest float64
+	for n := range nodes {
+		links = c.appendLinks(links[:0], n)
+		var size float64
+		for _, l := range links {
+			c.reward[n] += float64(l.p * l.reward)
+			size += float64(l.p * math.Abs(l.reward))
+			c.pays[n] = c.pays[n] || l.reward != -c.offset
+			switch {
+			case l.to == policy.Ended:
+				c.ends[n], c.mayEnd = true, true
+			case latest[l.to] >= p.First[n]:
+				p.P[latest[l.to]] += l.p
+			default:
+				latest[l.to] = int32(len(p.To))
+				p.To, p.P = append(p.To, l.to), append(p.P, l.p)
+			}
+		}
+		p.First = append(p.First, int32(len(p.To)))
+		largest = max(largest, size)
+	}
+	c.matrix, c.rewardError = p, padded(2*c.slack*largest)+float64(underflow*(1+c.largestReward()))
+}
+
+// largestReward returns the largest magnitude that a link's reward can have.
+func (c *Chain) largestReward() float64 {
+	lowest, highest := c.model.RewardRange()
+	return max(c.offset-lowest, highest-c.offset)
+}
+
+// ahead gives the moments of the return from a node.
+type ahead func(n int) Moments
+
+// backup returns the moments of a return that begins with one of the links and
+// goes on as next says. It is the right-hand side of the Bellman equations.
+func (c *Chain) backup(links []link, slack float64, next ahead, scratch *[]branch) Moments {
+	branches := (*scratch)[:0]
+	for _, l := range links {
+		g := Moments{Mean: exactly(l.reward)}
+		if l.to != policy.Ended {
+			g = next(int(l.to)).after(l.reward, c.gamma)
+		}
+		branches = append(branches, branch{l.p, g})
+	}
+	*scratch = branches
+	return mix(branches, slack)
+}
+
+// firstStep returns the links that an episode from o may begin with, and their slack.
+func (c *Chain) firstStep(o mdp.Origin, buffer []link) ([]link, float64) {
+	n := c.table.Root(o.State)
+	if o.Action == mdp.NoAction {
+		return c.appendLinks(buffer[:0], n), c.slack
+	}
+	i, _ := c.model.Position(o.State, o.Action)
+	links := c.appendAction(buffer[:0], n, i, 1)
+	return links, rowSlack(len(links))
+}
+
+// fromStart returns the moments of the return from start. After the first step
+// it goes on as next says. If whole is not nil, it gives the return from a node
+// where no action is forced, which saves that step. Both leave out the offset,
+// which is worth base over an episode.
+func (c *Chain) fromStart(start mdp.Start, base Bounded, whole, next ahead) Moments {
+	origins := make([]branch, len(start))
+	var links []link
+	var scratch []branch
+	for k, o := range start {
+		origins[k].p = o.P
+		switch {
+		case c.model.Terminal(o.State):
+			origins[k].Mean = base.negated() // such an episode is not paid the offset
+		case o.Action == mdp.NoAction && whole != nil:
+			origins[k].Moments = whole(c.table.Root(o.State))
+		default:
+			var slack float64
+			links, slack = c.firstStep(o, links)
+			origins[k].Moments = c.backup(links, slack, next, &scratch)
+		}
+	}
+	if !slices.ContainsFunc(start, func(o mdp.Origin) bool { return !c.model.Terminal(o.State) }) {
+		return Moments{}
+	}
+	g := mix(origins, 0)
+	return Moments{g.Mean.plus(base), g.Variance}
+}
+
+// admit returns start without its origins of probability 0, or why it cannot be used.
+func (c *Chain) admit(start mdp.Start) (mdp.Start, error) {
+	if c.err != nil {
+		return nil, c.err
+	}
+	start, err := possible(c.model, start)
+	if err != nil {
+		return nil, err
+	}
+	return start, c.table.Covers(start)
+}
+
+// possible checks a start and drops its origins of probability 0. Unlike
+// [mdp.Model.NewStart], it leaves the probabilities as they are.
+func possible(m *mdp.Model, start mdp.Start) (mdp.Start, error) {
+	if _, err := m.NewStart(start); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(start), func(o mdp.Origin) bool { return o.P == 0 }), nil
+}
+
+// checkHorizon refuses a number of steps below the least that makes sense.
+func checkHorizon(steps, least int) error {
+	if steps < least {
+		return fmt.Errorf("the number of steps is %d, but must be at least %d", steps, least)
+	}
+	return nil
+}
