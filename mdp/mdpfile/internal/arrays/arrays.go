@@ -1,0 +1,94 @@
+// Package arrays reads a model from the NumPy arrays of an .npz file, in the
+// conventions of pymdptoolbox, QuantEcon and ICU-Sepsis.
+//
+// The keys say what each array is, and the shapes how it is indexed. Where they
+// leave the order of the axes open, the caller must give it.
+package arrays
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/rollout/rollout/internal/npy"
+	"github.com/rollout/rollout/mdp"
+)
+
+// source is a file's arrays on their way into a model.
+type source struct {
+	contents
+	layout
+	builder *mdp.Builder
+
+	p, reward view
+	forbidden float64 // the reward that marks an action as unavailable
+	allowed   view    // optional: non-zero for the available pairs
+	ends      view    // optional: non-zero for the outcomes that end an episode
+	terminal  []bool  // by state
+}
+
+// Read returns the model in the .npz file r, of size bytes. Axes is
+// "action,state,next", "state,action,next", or empty to go by the file alone.
+func Read(r io.ReaderAt, size int64, name, axes string) (*mdp.Model, error) {
+	if axes != "" && axes != actionFirst && axes != stateFirst {
+		return nil, fmt.Errorf("--axes is %q, but must be %s or %s", axes, actionFirst, stateFirst)
+	}
+	archive, err := npy.NewArchive(r, size)
+	if err != nil {
+		return nil, err
+	}
+	src := &source{builder: mdp.NewBuilder(name)}
+	if src.contents, err = identify(archive); err != nil {
+		return nil, err
+	}
+	if err := src.readTransitions(axes); err != nil {
+		return nil, err
+	}
+	for _, step := range []func() error{src.readRewards, src.readAvailable, src.readTerminal, src.readDiscount, src.readStart, src.addRows} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	if unused := src.unused(); len(unused) > 0 {
+		src.builder.Note(fmt.Sprintf("Arrays that are not part of the model: %s.", npy.ListKeys(unused)))
+	}
+	return src.builder.Build()
+}
+
+func (src *source) readTransitions(axes string) error {
+	p, err := src.read(transitions)
+	if err != nil {
+		return err
+	}
+	if len(p.Data) == 0 {
+		return fmt.Errorf("%v, so there are no transitions", p)
+	}
+	if src.layout, err = src.findLayout(p, axes); err != nil {
+		return err
+	}
+	if src.builder.Number(src.states, src.actions); src.builder.Err() != nil {
+		return fmt.Errorf("%v: %w", p, src.builder.Err())
+	}
+	src.p, err = src.view(p)
+	return err
+}
+
+func (src *source) findLayout(p *array, axes string) (layout, error) {
+	if !src.has(stateIndices) && !src.has(actionIndices) {
+		// Only QuantEcon calls its transitions Q, and only ICU-Sepsis tx_mat. P is
+		// in common use for both orders, so it says nothing.
+		implied := ""
+		if src.named(transitions, "q") || src.named(transitions, "txmat") {
+			implied = stateFirst
+		}
+		return denseLayout(p, axes, implied)
+	}
+	states, err := src.read(stateIndices)
+	if err != nil {
+		return layout{}, err
+	}
+	actions, err := src.read(actionIndices)
+	if err != nil {
+		return layout{}, err
+	}
+	return pairsLayout(p, states, actions)
+}
