@@ -1,0 +1,120 @@
+// Package scalar reads numbers, flags and names as people write them in files.
+package scalar
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/rollout/rollout/mdp"
+)
+
+// Number reads a finite decimal number, a fraction such as 1/3, or a percentage.
+func Number(text string) (float64, error) {
+	x, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		x, err = spelled(text)
+	}
+	switch {
+	case text == "":
+		return 0, errors.New("the number is missing")
+	case err != nil && !errors.Is(err, strconv.ErrRange):
+		return 0, fmt.Errorf("%.40q is not a number; write it like 0.25, 1/4 or 25%%", text)
+	case math.IsNaN(x) || math.IsInf(x, 0):
+		return 0, fmt.Errorf("%.40q is not a finite number", text)
+	}
+	return x, nil
+}
+
+func spelled(text string) (float64, error) {
+	plain := func(text string) (float64, error) { return strconv.ParseFloat(strings.TrimSpace(text), 64) }
+	text = strings.Replace(text, "−", "-", 1)
+	if above, below, ok := strings.Cut(text, "/"); ok {
+		x, errAbove := plain(above)
+		y, errBelow := plain(below)
+		if errAbove != nil || errBelow != nil || math.IsInf(y, 0) {
+			return 0, strconv.ErrSyntax
+		}
+		return x / y, nil
+	}
+	if percent, ok := strings.CutSuffix(text, "%"); ok {
+		// Moving the point gives 0.7% the same bits as 0.007; dividing would not.
+		if x, err := plain(strings.TrimSpace(percent) + "e-2"); err == nil {
+			return x, nil
+		}
+		x, err := plain(percent)
+		return x / 100, err
+	}
+	if word := strings.ToLower(strings.TrimLeft(text, "+-")); word == ".inf" || word == ".nan" {
+		return math.NaN(), nil
+	}
+	return plain(text)
+}
+
+// Format writes x with the fewest digits that read back as the same bits.
+func Format(x float64) string {
+	if x == math.Trunc(x) && math.Abs(x) < 1e15 {
+		return strconv.FormatInt(int64(x), 10)
+	}
+	text := strconv.FormatFloat(x, 'g', -1, 64)
+	if !strings.Contains(text, ".") {
+		return strings.Replace(text, "e", ".0e", 1) // YAML 1.1 takes 1e-05 for a string
+	}
+	return text
+}
+
+// Flag reads true or false, yes or no, 1 or 0, in any letter case.
+func Flag(text string) (bool, error) {
+	switch strings.ToLower(Whole(text)) {
+	case "true", "t", "yes", "y", "1":
+		return true, nil
+	case "false", "f", "no", "n", "0":
+		return false, nil
+	}
+	return false, fmt.Errorf("%.40q is neither true nor false", text)
+}
+
+// Integer reads a whole number in its usual spelling only, as numbered states have.
+func Integer(text string) (int, bool) {
+	i, err := strconv.Atoi(text)
+	return i, err == nil && len(text) <= 18 && strconv.Itoa(i) == text
+}
+
+// Whole turns a whole number that was saved as a float, as pandas's 3.0 and
+// NumPy's 3.000e+00 are, into its usual spelling. Other text stays as it is.
+func Whole(text string) string {
+	before, after, ok := strings.Cut(text, ".")
+	if !ok || after == "" {
+		return text
+	}
+	if _, ok := Integer(before); !ok {
+		return text
+	}
+	if strings.Trim(after, "0") == "" {
+		return before
+	}
+	if strings.Contains(after, "e+") {
+		if x, err := strconv.ParseFloat(text, 64); err == nil && x == math.Trunc(x) && math.Abs(x) < 1e15 {
+			return Format(x)
+		}
+	}
+	return text
+}
+
+// Index finds a name, or the whole number that it is a float's spelling of.
+func Index(names *mdp.Names, text string) (int, bool) {
+	if i, ok := names.Index(text); ok {
+		return i, true
+	}
+	return names.Index(Whole(text))
+}
+
+// Find is [Index] with an error that suggests a similar name.
+func Find(names *mdp.Names, text string) (int, error) {
+	if i, ok := Index(names, text); ok {
+		return i, nil
+	}
+	return names.Find(text)
+}

@@ -1,0 +1,245 @@
+package mdpfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/rollout/rollout/internal/scalar"
+	"github.com/rollout/rollout/internal/sheet"
+	"github.com/rollout/rollout/internal/textfile"
+	"github.com/rollout/rollout/mdp"
+)
+
+// csvReader streams a table of outcomes into a builder.
+type csvReader struct {
+	*sheet.Reader
+	csvColumns
+	builder *mdp.Builder
+	states  []csvState // by the builder's index
+	rows    int
+	modelID string // the one value of the idoutcome column
+
+	// Rows mostly come in order, so the last state and action save two look-ups.
+	lastState, lastAction string
+	s, a                  int
+}
+
+type csvState struct {
+	name    string
+	line    int32
+	hasRows bool // it has outcomes, or a row of its own that declares it
+	acts    bool
+}
+
+// readCSV reads a table with one outcome a row.
+func readCSV(text io.Reader, name string) (*mdp.Model, error) {
+	source, err := sheet.Open(text, isOutcomeHeader)
+	if err != nil {
+		return nil, err
+	}
+	r := &csvReader{Reader: source, builder: mdp.NewBuilder(name)}
+	if r.csvColumns, err = findColumns(source.Header); err != nil {
+		return nil, textfile.At(max(source.Line, 1), err)
+	}
+	for {
+		row, err := r.Next()
+		if err == io.EOF {
+			return r.build()
+		}
+		if err == nil {
+			err = r.row(row)
+		}
+		if err != nil {
+			return nil, textfile.At(r.Line, err)
+		}
+	}
+}
+
+func (r *csvReader) row(row []string) error {
+	r.builder.At(r.Line)
+	state, action, next := sheet.Cell(row, r.state), sheet.Cell(row, r.action), sheet.Cell(row, r.next)
+	if strings.HasPrefix(row[0], "# ") && next == "" {
+		return nil // a comment
+	}
+	if err := r.checkOtherCells(row); err != nil {
+		return err
+	}
+	if state == "" || action == "" || next == "" {
+		return r.partialRow(row, state, action)
+	}
+	o, err := r.outcome(row)
+	if err != nil {
+		if slices.Equal(row, r.Header) { // as in files that were joined
+			return nil
+		}
+		return err
+	}
+	if state != r.lastState {
+		r.lastState, r.s = state, r.stateIndex(state)
+	}
+	if action != r.lastAction {
+		r.lastAction, r.a = action, r.builder.Action(cellName(action))
+	}
+	o.Next = int32(r.stateIndex(next))
+	if r.builder.Add(r.s, r.a, o); r.builder.Err() != nil {
+		return r.builder.Err()
+	}
+	r.states[r.s].hasRows, r.states[r.s].acts = true, true
+	r.rows++
+	return checkText(state, action, next)
+}
+
+func checkText(cells ...string) error {
+	for _, cell := range cells {
+		if !utf8.ValidString(cell) {
+			return fmt.Errorf("the name %.40q is not UTF-8 text; save the file as CSV UTF-8", cell)
+		}
+	}
+	return nil
+}
+
+func (r *csvReader) checkOtherCells(row []string) error {
+	if len(row) > len(r.Header) {
+		return fmt.Errorf("the row has %d cells, but the header has %d; a cell that holds the separator, as a decimal comma may, needs quotes", len(row), len(r.Header))
+	}
+	for _, i := range r.unheaded {
+		if cell := sheet.Cell(row, i); cell != "" {
+			return fmt.Errorf("column %d has the value %.40q but no heading; name the column or remove it", i+1, cell)
+		}
+	}
+	if id := sheet.Cell(row, r.model); r.modelID == "" {
+		r.modelID = id
+	} else if id != r.modelID && id != "" && id != r.Header[r.model] {
+		return fmt.Errorf("the column %q has several values (%.20s and %.20s), so the file is a set of models; keep the rows of one", r.Header[r.model], r.modelID, id)
+	}
+	return nil
+}
+
+// partialRow reads a row that only declares a state or an action.
+func (r *csvReader) partialRow(row []string, state, action string) error {
+	filled := slices.ContainsFunc([]int{r.next, r.probability, r.reward, r.end}, func(i int) bool { return sheet.Cell(row, i) != "" })
+	switch {
+	case filled || (state != "" && action != ""):
+		for _, i := range []int{r.state, r.action, r.next} {
+			if sheet.Cell(row, i) == "" {
+				return fmt.Errorf("the cell under %q is empty; fill it in, or check that the file is not cut off", r.Header[i])
+			}
+		}
+	case (state != "" || action != "") && r.Cells < len(r.Header):
+		return fmt.Errorf("the row has only %.40q; remove it if it is a remark, or check that the file is not cut off", state+action)
+	case state != "":
+		if s := r.stateIndex(state); r.builder.Err() == nil {
+			r.states[s].hasRows = true
+		}
+	case action != "":
+		r.builder.Action(cellName(action))
+	}
+	if err := r.builder.Err(); err != nil {
+		return err
+	}
+	return checkText(state, action)
+}
+
+func (r *csvReader) outcome(row []string) (o mdp.Outcome, err error) {
+	within := func(column int) error { return textfile.Within(err, "column %q", r.Header[column]) }
+	if r.Cells <= max(r.probability, r.reward, r.end) {
+		return o, fmt.Errorf("the row has %d cells, but the header has %d; the file may be cut off", r.Cells, len(r.Header))
+	}
+	if o.P = 1; r.probability >= 0 {
+		cell := sheet.Cell(row, r.probability)
+		if r.percent && cell != "" && !strings.HasSuffix(cell, "%") {
+			cell += "%"
+		}
+		if o.P, err = r.Probability(cell); err != nil {
+			return o, within(r.probability)
+		}
+	}
+	if r.reward >= 0 {
+		if o.Reward, err = r.Number(sheet.Cell(row, r.reward)); err != nil {
+			return o, within(r.reward)
+		}
+	}
+	if cell := sheet.Cell(row, r.end); cell != "" {
+		if o.End, err = scalar.Flag(cell); err != nil {
+			return o, within(r.end)
+		}
+	}
+	return o, nil
+}
+
+func cellName(cell string) string {
+	if name, marked := sheet.Name(cell); marked {
+		return name
+	}
+	return scalar.Whole(cell)
+}
+
+func (r *csvReader) stateIndex(cell string) int {
+	name := cellName(cell)
+	s := r.builder.State(name)
+	if s == len(r.states) {
+		r.states = append(r.states, csvState{name: strings.Clone(name), line: int32(r.Line)})
+	}
+	return s
+}
+
+func (r *csvReader) build() (*mdp.Model, error) {
+	if r.rows == 0 {
+		return nil, errors.New("there are no outcomes below the header")
+	}
+	if err := r.checkSpellings(); err != nil {
+		return nil, err
+	}
+	r.builder.TerminalByDefault()
+	r.noteTerminals()
+	if r.cost {
+		r.builder.SetObjective(mdp.Cost)
+	}
+	if r.reward < 0 {
+		r.builder.Note("The table has no reward column, so every reward is 0.")
+	}
+	return r.builder.Build()
+}
+
+// checkSpellings refuses a state that is terminal only for being spelled
+// unlike one that has rows, as Low is beside low, or 3,0 beside 3.
+func (r *csvReader) checkSpellings() error {
+	rowless := map[string]csvState{}
+	for _, s := range r.states {
+		if !s.hasRows {
+			rowless[foldName(s.name)] = s
+		}
+	}
+	for i := 0; i < len(r.states) && len(rowless) > 0; i++ {
+		if s, ok := rowless[foldName(r.states[i].name)]; ok && r.states[i].acts {
+			return textfile.Errorf(int(s.line), "state %q has no rows, but %q has; spell them alike or, if it is a terminal state, give it a row with the other cells empty", s.name, r.states[i].name)
+		}
+	}
+	return nil
+}
+
+func foldName(name string) string {
+	return scalar.Whole(strings.Replace(strings.ToLower(name), ",", ".", 1))
+}
+
+func (r *csvReader) noteTerminals() {
+	const shown = 5
+	var names []string
+	for _, s := range r.states {
+		if !s.acts {
+			names = append(names, s.name)
+		}
+	}
+	switch list := strings.Join(names[:min(len(names), shown)], ", "); {
+	case len(names) == 1:
+		r.builder.Note("1 state has no rows and is terminal: " + list + ".")
+	case len(names) > shown:
+		r.builder.Note(fmt.Sprintf("%d states have no rows and are terminal: %s and %d more.", len(names), list, len(names)-shown))
+	case len(names) > 1:
+		r.builder.Note(fmt.Sprintf("%d states have no rows and are terminal: %s.", len(names), list))
+	}
+}

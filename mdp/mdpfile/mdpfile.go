@@ -1,0 +1,114 @@
+// Package mdpfile reads and writes models and starts.
+//
+// It reads the native YAML and JSON format, Gymnasium's transition tables, CSV
+// and TSV with one outcome a line, NumPy archives and Cassandra's format, and
+// writes YAML, JSON, CSV and TSV. The formats are described in docs/formats.md.
+//
+// An error reads "path:line: cause", or "path: cause" where no line is at fault.
+package mdpfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/rollout/rollout/internal/document"
+	"github.com/rollout/rollout/internal/sheet"
+	"github.com/rollout/rollout/internal/textfile"
+	"github.com/rollout/rollout/internal/weights"
+	"github.com/rollout/rollout/mdp"
+)
+
+// Options holds what a file cannot say about itself.
+type Options struct {
+	// Axes is the order of the axes of an .npz file's transition array:
+	// "action,state,next", "state,action,next", or "" if the file can tell.
+	Axes string
+}
+
+// Read reads a model, and names it after the file. The extension, in any letter
+// case, gives the format: .yaml, .yml, .json, .csv, .tsv, .mdp or .pomdp, each
+// perhaps with .gz; or .npz.
+func Read(path string, o Options) (*mdp.Model, error) {
+	m, err := read(path, o)
+	if err != nil {
+		return nil, textfile.Locate(path, err)
+	}
+	return m, nil
+}
+
+func read(path string, o Options) (m *mdp.Model, err error) {
+	name, ext := textfile.Split(path)
+	var parse func(r io.Reader, name string) (*mdp.Model, error)
+	switch syntax, isDocument := document.SyntaxOf(ext); {
+	case ext == ".npz" && !textfile.Gzipped(path):
+		return readNPZ(path, name, o.Axes)
+	case isDocument:
+		parse = func(r io.Reader, name string) (*mdp.Model, error) { return readNative(r, name, syntax) }
+	case sheet.Is(ext):
+		parse = readCSV
+	case ext == ".mdp" || ext == ".pomdp":
+		parse = readCassandra
+	default:
+		return nil, errors.New("cannot tell the model's format; name the file .yaml, .json, .csv, .tsv, .mdp or .pomdp (each may add .gz), or .npz")
+	}
+	if o.Axes != "" {
+		return nil, errors.New("an order of axes applies only to .npz files; leave it out")
+	}
+	err = textfile.Read(path, func(r io.Reader) error {
+		m, err = parse(r, name)
+		return err
+	})
+	return m, err
+}
+
+// ReadStart reads a start for m: μ by state, or ν by state and action. The
+// extension gives the format: .yaml, .yml, .json, .csv, .tsv or .txt, each
+// perhaps with .gz; .npy; or "file.npz:key".
+func ReadStart(path string, m *mdp.Model) (mdp.Start, error) {
+	entries, err := weights.Read(path, m, weights.Start)
+	if err != nil {
+		return nil, textfile.Locate(path, err)
+	}
+	origins := make([]mdp.Origin, len(entries))
+	for i, e := range entries {
+		if origins[i] = e.Origin; e.P > 0 && e.Action != mdp.NoAction {
+			if err := m.CheckAction(e.State, e.Action); err != nil {
+				return nil, textfile.Locate(path, textfile.At(e.Line, err))
+			}
+		}
+	}
+	start, err := m.NewStart(origins)
+	return start, textfile.Locate(path, err)
+}
+
+// Write saves a model, replacing the file atomically. The extension gives the
+// format: .yaml, .yml, .json, .csv or .tsv, each perhaps with .gz.
+//
+// Names, their order, outcomes and the objective read back exactly, or Write
+// refuses. What else the format cannot hold is returned in lost, as sentences.
+func Write(path string, m *mdp.Model) (lost []string, err error) {
+	_, ext := textfile.Split(path)
+	err = textfile.Write(path, func(w io.Writer) error {
+		if syntax, ok := document.SyntaxOf(ext); ok {
+			return writeNative(w, syntax, m)
+		}
+		if sheet.Is(ext) {
+			return writeCSV(w, ext, m)
+		}
+		return errors.New("a model can be written as .yaml, .json, .csv or .tsv")
+	})
+	if err != nil {
+		return nil, err
+	}
+	if gamma, ok := m.Discount(); ok && sheet.Is(ext) {
+		lost = append(lost, fmt.Sprintf("A table of outcomes cannot hold gamma, which was %v.", gamma))
+	}
+	if m.Start() != nil && sheet.Is(ext) {
+		lost = append(lost, "A table of outcomes cannot hold the start; YAML and JSON can.")
+	}
+	if m.Grid() != nil {
+		lost = append(lost, "The file cannot hold the board that the states are drawn on; no value depends on it.")
+	}
+	return lost, nil
+}

@@ -1,0 +1,258 @@
+package mdpfile
+
+import (
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/rollout/rollout/internal/document"
+	"github.com/rollout/rollout/internal/scalar"
+	"github.com/rollout/rollout/internal/suggest"
+	"github.com/rollout/rollout/internal/textfile"
+	"github.com/rollout/rollout/mdp"
+)
+
+var (
+	modelKeys   = []string{"gamma", "start", "terminal", "objective", "states", "actions", "transitions"}
+	outcomeKeys = []string{"to", "p", "reward", "end"}
+
+	// synonyms are other tools' words, which no count of edits would match to ours.
+	synonyms = map[string]string{
+		"discount": "gamma", "discount_factor": "gamma", "initial": "start", "initial_state": "start", "P": "transitions",
+		"next": "to", "next_state": "to", "prob": "p", "probability": "p", "r": "reward", "cost": "reward", "done": "end", "terminated": "end",
+	}
+)
+
+// readNative reads the native format, or a Gymnasium table, which is the value
+// of "transitions" alone.
+func readNative(r io.Reader, name string, syntax document.Syntax) (*mdp.Model, error) {
+	d := &draft{builder: mdp.NewBuilder(name)}
+	if err := document.Read(r, syntax, d.root); err != nil {
+		return nil, err
+	}
+	return d.build()
+}
+
+func (d *draft) root(v document.Value) error {
+	if v.Kind == document.List {
+		d.bare = true
+		return d.transitions(v)
+	}
+	if v.Kind != document.Map {
+		return v.Expected(`a model, with its states under "transitions"`)
+	}
+	first := true
+	return v.Fields(func(key, v document.Value) error {
+		if first {
+			_, d.bare = scalar.Integer(key.Text)
+			first = false
+		}
+		if _, numbered := scalar.Integer(key.Text); d.bare && !numbered {
+			return textfile.Errorf(key.Line, `%q is among numbered states; to add keys to a Gymnasium table, put it under "transitions"`, key.Text)
+		}
+		if d.bare {
+			return d.state(key, v)
+		}
+		return d.field(key, v)
+	})
+}
+
+func (d *draft) field(key, v document.Value) error {
+	read, known := map[string]func(document.Value) error{
+		"gamma": d.gamma, "start": d.readStart, "terminal": d.terminal, "objective": d.objective,
+		"states": d.states.declareAll, "actions": d.actions.declareAll, "transitions": d.transitions,
+	}[key.Text]
+	switch {
+	case key.Text == "name" || key.Text == "description" || strings.HasPrefix(key.Text, "x-"):
+		return nil
+	case !known:
+		return unknownKey(key, modelKeys)
+	case v.Kind == document.Null:
+		return nil
+	}
+	err := read(v)
+	if err != nil && key.Text != "transitions" {
+		return textfile.Within(err, "%s", key.Text)
+	}
+	return err
+}
+
+func unknownKey(key document.Value, known []string) error {
+	hint := suggest.Hint(key.Text, known)
+	for _, k := range known {
+		if k == synonyms[key.Text] || k == strings.ToLower(key.Text) && synonyms[key.Text] == "" {
+			hint = `; did you mean "` + k + `"?`
+		}
+	}
+	return textfile.Errorf(key.Line, "unknown key %.40q%s", key.Text, hint)
+}
+
+func (d *draft) gamma(v document.Value) error {
+	gamma, err := v.Number()
+	if err == nil {
+		d.builder.At(v.Line)
+		d.builder.SetDiscount(gamma)
+	}
+	return err
+}
+
+func (d *draft) objective(v document.Value) error {
+	switch strings.ToLower(v.Text) {
+	case "reward":
+	case "cost":
+		d.builder.SetObjective(mdp.Cost)
+	default:
+		return v.Expected("reward or cost")
+	}
+	return nil
+}
+
+func (d *draft) terminal(v document.Value) error {
+	add := func(_ int, v document.Value) error {
+		s, err := d.states.mention(v)
+		d.terminals = append(d.terminals, s)
+		return err
+	}
+	if v.Kind == document.Scalar {
+		return add(0, v)
+	}
+	_, err := v.Items(add)
+	return err
+}
+
+// entries visits a map, or a list as a map whose keys count from 0.
+func entries(v document.Value, visit func(key, v document.Value) error) error {
+	if v.Kind == document.Map {
+		return v.Fields(visit)
+	}
+	_, err := v.Items(func(i int, item document.Value) error {
+		if item.Kind != document.List && item.Kind != document.Map {
+			return item.Expected("a state's actions or an action's outcomes")
+		}
+		return visit(document.Value{Kind: document.Scalar, Line: item.Line, Text: strconv.Itoa(i)}, item)
+	})
+	return err
+}
+
+func (d *draft) transitions(v document.Value) error {
+	if v.Kind != document.Map && v.Kind != document.List {
+		return v.Expected(`the states under "transitions", each with its actions`)
+	}
+	d.hasTransitions = true
+	return entries(v, d.state)
+}
+
+func (d *draft) state(key, v document.Value) error {
+	s, err := d.states.define(key)
+	if err != nil || v.Kind == document.Null {
+		return err
+	}
+	if v.Kind == document.Scalar {
+		return textfile.Within(v.Expected("its actions"), "state %q", key.Text)
+	}
+	before := len(d.rows)
+	err = entries(v, func(action, outcomes document.Value) error {
+		if v.Kind == document.List && outcomes.Kind == document.Map {
+			return outcomes.Expected("the name of an action, then its outcomes")
+		}
+		if err := d.row(s, action, outcomes); err != nil {
+			return textfile.Within(err, "action %q", action.Text)
+		}
+		return nil
+	})
+	if err != nil {
+		return textfile.Within(err, "state %q", key.Text)
+	}
+	if d.bare && len(d.rows) == before { // a bare table has no other way to say it
+		d.terminals = append(d.terminals, s)
+	}
+	return nil
+}
+
+// row reads the outcomes of one action: a list of them, or a lone one.
+func (d *draft) row(s int32, action, v document.Value) error {
+	a, err := d.actions.mention(action)
+	if err != nil {
+		return err
+	}
+	n, withoutP := 1, 0 // the line of an outcome that gives no probability
+	add := func(_ int, v document.Value) error {
+		o, hasP, err := d.outcome(v)
+		if !hasP && withoutP == 0 {
+			withoutP = v.Line
+		}
+		if err == nil && len(d.outcomes) == mdp.MaxOutcomes {
+			err = textfile.Errorf(v.Line, "there are more outcomes than the limit of %d", mdp.MaxOutcomes)
+		}
+		d.outcomes = append(d.outcomes, o)
+		return err
+	}
+	switch v.Kind {
+	case document.Map:
+		err = add(0, v)
+	case document.List:
+		n, err = v.Items(add)
+	default:
+		err = v.Expected("a list of outcomes such as [{to: STATE, reward: 1}]")
+	}
+	switch {
+	case err != nil:
+		return err
+	case n == 0:
+		return textfile.Errorf(v.Line, "there are no outcomes; leave the action out if it is not available")
+	case n > 1 && withoutP > 0:
+		return textfile.Errorf(withoutP, "an outcome has no p; only a lone outcome may leave it out")
+	}
+	d.rows = append(d.rows, draftRow{state: s, action: a, outcomes: int32(n), line: int32(action.Line)})
+	return nil
+}
+
+// tupleKeys is the order of Gymnasium's [probability, next, reward, terminated].
+var tupleKeys = [...]string{"p", "to", "reward", "end"}
+
+func (d *draft) outcome(v document.Value) (o draftOutcome, hasP bool, err error) {
+	const shapes = "an outcome such as {to: STATE, p: 0.5, reward: 1} or [p, next, reward, terminated]"
+	o = draftOutcome{p: 1, next: -1, line: int32(v.Line)}
+	set := func(key, v document.Value) (err error) {
+		switch key.Text {
+		case "to":
+			o.next, err = d.states.mention(v)
+		case "p":
+			o.p, err = v.Number()
+			hasP = true
+		case "reward":
+			o.reward, err = v.Number()
+		case "end":
+			o.end, err = v.Flag()
+		default:
+			return unknownKey(key, outcomeKeys)
+		}
+		if err != nil {
+			return textfile.Within(err, "%s", key.Text)
+		}
+		return nil
+	}
+	switch v.Kind {
+	case document.Map:
+		if err = v.Fields(set); err == nil && o.next < 0 {
+			err = textfile.Errorf(v.Line, `the outcome has no "to"; say which state it leads to`)
+		}
+	case document.List:
+		var n int
+		n, err = v.Items(func(i int, item document.Value) error {
+			if i >= len(tupleKeys) {
+				return nil
+			}
+			if i == 1 {
+				item.Text = scalar.Whole(item.Text) // the tuple may have been an array of floats
+			}
+			return set(document.Value{Text: tupleKeys[i]}, item)
+		})
+		if err == nil && n != 3 && n != 4 {
+			err = textfile.Errorf(v.Line, "expected %s, but found a list of %d", shapes, n)
+		}
+	default:
+		err = v.Expected(shapes)
+	}
+	return o, hasP, err
+}

@@ -1,0 +1,136 @@
+package mdpfile
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/rollout/rollout/internal/document"
+	"github.com/rollout/rollout/internal/suggest"
+	"github.com/rollout/rollout/internal/textfile"
+	"github.com/rollout/rollout/mdp"
+)
+
+// draft holds a native file until its end. The builder orders states as it meets
+// them, but a file mentions a successor before the place that defines its order.
+type draft struct {
+	builder              *mdp.Builder
+	bare, hasTransitions bool
+	states, actions      draftNames
+	terminals            []int32
+	rows                 []draftRow
+	outcomes             []draftOutcome // those of each row in turn
+	start                draftStart
+}
+
+type draftRow struct{ state, action, outcomes, line int32 }
+
+type draftOutcome struct {
+	p, reward  float64
+	next, line int32
+	end        bool
+}
+
+// draftNames numbers names as they are mentioned.
+type draftNames struct {
+	names    []string
+	lines    []int32
+	index    map[string]int32
+	declared []int32 // by "states" or "actions"
+	defined  []int32 // as keys of "transitions"
+}
+
+func (n *draftNames) mention(v document.Value) (int32, error) {
+	name, err := v.Name()
+	if i, ok := n.index[name]; ok || err != nil {
+		return i, err
+	}
+	if len(n.names) == mdp.MaxStates {
+		return 0, textfile.Errorf(v.Line, "there are more names than the limit of %d", mdp.MaxStates)
+	}
+	if n.index == nil {
+		n.index = map[string]int32{}
+	}
+	i := int32(len(n.names))
+	n.index[name], n.names, n.lines = i, append(n.names, name), append(n.lines, int32(v.Line))
+	return i, nil
+}
+
+func (n *draftNames) define(key document.Value) (int32, error) {
+	i, err := n.mention(key)
+	n.defined = append(n.defined, i)
+	return i, err
+}
+
+func (n *draftNames) declareAll(list document.Value) error {
+	seen := map[int32]bool{}
+	_, err := list.Items(func(_ int, v document.Value) error {
+		i, err := n.mention(v)
+		if err == nil && seen[i] {
+			err = textfile.Errorf(v.Line, "%q is listed twice", v.Text)
+		}
+		seen[i], n.declared = true, append(n.declared, i)
+		return err
+	})
+	return err
+}
+
+// commit hands the names to the builder in their final order, and returns the
+// builder's index of each.
+func (n *draftNames) commit(b *mdp.Builder, kind string, add func(string) int) ([]int, error) {
+	indices := slices.Repeat([]int{-1}, len(n.names))
+	place := func(i int32) {
+		if indices[i] < 0 {
+			b.At(int(n.lines[i]))
+			indices[i] = add(n.names[i])
+		}
+	}
+	var listed []string
+	for _, i := range n.declared {
+		place(i)
+		listed = append(listed, n.names[i])
+	}
+	if i := slices.Index(indices, -1); i >= 0 && listed != nil {
+		return nil, textfile.Errorf(int(n.lines[i]), `%s %q is not listed under "%ss"%s`, kind, n.names[i], kind, suggest.Hint(n.names[i], listed))
+	}
+	for _, i := range n.defined {
+		place(i)
+	}
+	for i := range indices {
+		place(int32(i))
+	}
+	return indices, b.Err()
+}
+
+func (d *draft) build() (*mdp.Model, error) {
+	if !d.bare && !d.hasTransitions {
+		return nil, errors.New(`the model has no "transitions"`)
+	}
+	b := d.builder
+	states, err := d.states.commit(b, "state", b.State)
+	if err != nil {
+		return nil, err
+	}
+	actions, err := d.actions.commit(b, "action", b.Action)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range d.terminals {
+		b.Terminal(d.states.names[s])
+	}
+	if err := d.commitStart(states, actions); err != nil {
+		return nil, err
+	}
+	b.Reserve(len(d.rows), len(d.outcomes))
+	for _, r := range d.rows {
+		// An outcome of probability 0 is dropped, but gives the row its action's line.
+		b.At(int(r.line))
+		b.Add(states[r.state], actions[r.action], mdp.Outcome{})
+		for _, o := range d.outcomes[:r.outcomes] {
+			b.At(int(o.line))
+			b.Add(states[r.state], actions[r.action], mdp.Outcome{P: o.p, Reward: o.reward, Next: int32(states[o.next]), End: o.end})
+		}
+		d.outcomes = d.outcomes[r.outcomes:]
+	}
+	d.outcomes = nil // lets the collector have it while the model is built
+	return b.Build()
+}

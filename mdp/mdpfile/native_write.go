@@ -1,0 +1,123 @@
+package mdpfile
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/rollout/rollout/internal/document"
+	"github.com/rollout/rollout/internal/scalar"
+	"github.com/rollout/rollout/mdp"
+)
+
+type nativeWriter struct {
+	*document.Writer
+	model           *mdp.Model
+	states, actions []string          // as spelled
+	words           map[string]string // the format's own, as spelled
+}
+
+func writeNative(out io.Writer, syntax document.Syntax, m *mdp.Model) error {
+	states, errStates := syntax.Spell(m.States())
+	actions, errActions := syntax.Spell(m.Actions())
+	if err := cmp.Or(errStates, errActions); err != nil {
+		return err
+	}
+	w := nativeWriter{document.NewWriter(out, syntax), m, states, actions, map[string]string{}}
+	for _, word := range slices.Concat(modelKeys, outcomeKeys, []string{"cost"}) {
+		w.words[word] = syntax.Quote(word)
+	}
+	if gamma, ok := m.Discount(); ok {
+		w.Field(w.words["gamma"], scalar.Format(gamma))
+	}
+	if m.Objective() == mdp.Cost {
+		w.Field(w.words["objective"], w.words["cost"])
+	}
+	if err := w.start(); err != nil {
+		return err
+	}
+	w.names()
+	w.transitions()
+	return w.Finish()
+}
+
+func (w nativeWriter) start() error {
+	start := w.model.Start()
+	if len(start) == 0 {
+		return nil
+	}
+	if len(start) == 1 && start[0].Action == mdp.NoAction {
+		w.Field(w.words["start"], w.states[start[0].State])
+		return nil
+	}
+	w.Open(w.words["start"], document.Map)
+	for len(start) > 0 {
+		first, n := start[0], 0
+		var forced []string
+		for ; n < len(start) && start[n].State == first.State; n++ {
+			if o := start[n]; o.Action != mdp.NoAction {
+				forced = append(forced, w.actions[o.Action]+": "+scalar.Format(o.P))
+			}
+		}
+		switch len(forced) {
+		case 0:
+			w.Field(w.states[first.State], scalar.Format(first.P))
+		case n:
+			w.Field(w.states[first.State], document.Inline(document.Map, forced))
+		default:
+			return errors.New("the start both forces an action and leaves it open in state " + w.states[first.State] + ", which a file cannot hold")
+		}
+		start = start[n:]
+	}
+	w.Close()
+	return nil
+}
+
+// names lists the actions and the terminal states, and all states if a reader,
+// which puts terminal ones last, would otherwise change their order.
+func (w nativeWriter) names() {
+	var terminal []string
+	moved := false
+	for s, state := range w.states {
+		if w.model.Terminal(s) {
+			terminal = append(terminal, state)
+		} else if terminal != nil {
+			moved = true
+		}
+	}
+	if moved && !w.model.States().Numbered() {
+		w.Field(w.words["states"], document.Inline(document.List, w.states))
+	}
+	w.Field(w.words["actions"], document.Inline(document.List, w.actions))
+	if terminal != nil {
+		w.Field(w.words["terminal"], document.Inline(document.List, terminal))
+	}
+}
+
+func (w nativeWriter) transitions() {
+	to, p, reward, end := "{"+w.words["to"]+": ", ", "+w.words["p"]+": ", ", "+w.words["reward"]+": ", ", "+w.words["end"]+": true"
+	w.Open(w.words["transitions"], document.Map)
+	for s, state := range w.states {
+		if w.model.Terminal(s) {
+			continue
+		}
+		w.Open(state, document.Map)
+		for i, a := range w.model.Available(s) {
+			w.Open(w.actions[a], document.List)
+			for _, o := range w.model.OutcomesAt(s, i) {
+				text := to + w.states[o.Next] + p + scalar.Format(o.P)
+				if o.Reward != 0 {
+					text += reward + scalar.Format(o.Reward)
+				}
+				if o.End {
+					text += end
+				}
+				w.Item(text + "}")
+			}
+			w.Close()
+		}
+		w.Close()
+	}
+	w.Close()
+}

@@ -1,0 +1,81 @@
+package policyfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/rollout/rollout/internal/document"
+	"github.com/rollout/rollout/internal/scalar"
+	"github.com/rollout/rollout/internal/sheet"
+	"github.com/rollout/rollout/internal/textfile"
+	"github.com/rollout/rollout/policy"
+)
+
+// Write saves a memoryless policy so that [Read] gives it back. The extension
+// gives the format: .yaml, .yml, .json, .csv or .tsv, each perhaps with .gz.
+// The file is replaced atomically.
+func Write(path string, t *policy.Table) error {
+	if !t.Memoryless() {
+		return fmt.Errorf("cannot write %s: the policy has memory, which a policy file cannot hold", path)
+	}
+	_, ext := textfile.Split(path)
+	return textfile.Write(path, func(w io.Writer) error {
+		if syntax, ok := document.SyntaxOf(ext); ok {
+			return writeDocument(w, syntax, t)
+		}
+		if sheet.Is(ext) {
+			return writeSheet(w, ext, t)
+		}
+		return errors.New("a policy can be written as .yaml, .json, .csv or .tsv")
+	})
+}
+
+// choices returns the actions that t may take in state s.
+func choices(t *policy.Table, s int) (d policy.Distribution) {
+	for i, p := range t.Probabilities(s) {
+		if p > 0 {
+			d = append(d, policy.Choice{Action: t.Model().Available(s)[i], P: p})
+		}
+	}
+	return d
+}
+
+func writeDocument(out io.Writer, syntax document.Syntax, t *policy.Table) error {
+	states, errStates := syntax.Spell(t.Model().States())
+	actions, errActions := syntax.Spell(t.Model().Actions())
+	if err := cmp.Or(errStates, errActions); err != nil {
+		return err
+	}
+	w := document.NewWriter(out, syntax)
+	for s, state := range states {
+		if d := choices(t, s); len(d) == 1 {
+			w.Field(state, actions[d[0].Action])
+		} else if len(d) > 1 {
+			entries := make([]string, len(d))
+			for i, c := range d {
+				entries[i] = actions[c.Action] + ": " + scalar.Format(c.P)
+			}
+			w.Field(state, document.Inline(document.Map, entries))
+		}
+	}
+	return w.Finish()
+}
+
+func writeSheet(out io.Writer, ext string, t *policy.Table) error {
+	states, errStates := sheet.Spell(t.Model().States())
+	actions, errActions := sheet.Spell(t.Model().Actions())
+	if err := cmp.Or(errStates, errActions); err != nil {
+		return err
+	}
+	w := sheet.NewWriter(out, ext)
+	_ = w.Write([]string{"state", "action", "probability"}) // Error returns the first failure
+	for s, state := range states {
+		for _, c := range choices(t, s) {
+			_ = w.Write([]string{state, actions[c.Action], scalar.Format(c.P)})
+		}
+	}
+	w.Flush()
+	return w.Error()
+}
