@@ -162,6 +162,12 @@ func pairsLayout(p, states, actions *array) (layout, error) {
 	return l, nil
 }
 
+// byState reports whether an array has one element for each state, and no axis
+// for the action.
+func (l layout) byState(x *array) bool {
+	return slices.Equal(x.Shape, []int{l.states}) || l.actions > 1 && slices.Equal(x.Shape, []int{l.states, 1})
+}
+
 // view works out from an array's shape what it is indexed by. Where two readings
 // fit, three axes are in the transitions' order and two are [state, action].
 func (l layout) view(x *array) (view, error) {
@@ -186,7 +192,7 @@ func (l layout) view(x *array) (view, error) {
 		return view{array: x, actionStep: S, stateStep: 1}, nil
 	case is(S, A) || is(S, A, 1):
 		return view{array: x, stateStep: A, actionStep: 1}, nil
-	case is(S) || is(S, 1):
+	case l.byState(x):
 		return view{array: x, stateStep: 1}, nil
 	case is(S, S) && A == 1:
 		return view{array: x, stateStep: S, nextStep: 1}, nil

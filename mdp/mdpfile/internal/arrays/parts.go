@@ -54,7 +54,7 @@ func (src *source) readTerminal() error {
 	x, err := src.read(terminal)
 	switch {
 	case x == nil:
-	case slices.Equal(x.Shape, []int{src.states}) && !slices.ContainsFunc(x.Data, notFlag):
+	case src.byState(x) && !slices.ContainsFunc(x.Data, notFlag):
 		for s, flag := range x.Data {
 			src.terminal[s] = flag == 1
 		}
@@ -84,7 +84,7 @@ func (src *source) listTerminal(x *array) error {
 }
 
 func (src *source) declareTerminal() error {
-	byState := src.order != "" && src.reward.actionStep == 0 && src.reward.nextStep == 0
+	byState := src.order != "" && src.byState(src.reward.array)
 	for s, terminal := range src.terminal {
 		if !terminal {
 			continue

@@ -21,10 +21,10 @@ func (a *array) distribution(from, n int, name func() string) (divisor float64, 
 		}
 		total += p
 	}
-	switch off := math.Abs(total - 1); {
-	case a.dtype == "f2" && off <= halfTolerance:
+	if a.dtype == "f2" && math.Abs(total-1) <= halfTolerance {
 		return total, nil
-	case off > 2*mdp.SumTolerance: // nearer than that, the builder decides
+	}
+	if _, ok := mdp.Divisor(total, n); !ok {
 		return 0, fmt.Errorf("%s sums to %.6g, not 1", name(), total)
 	}
 	return 1, nil

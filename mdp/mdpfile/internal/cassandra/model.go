@@ -3,7 +3,6 @@ package cassandra
 import (
 	"cmp"
 	"iter"
-	"math"
 	"slices"
 
 	"github.com/rollout/rollout/mdp"
@@ -66,7 +65,7 @@ func (e *expansion) measure() error {
 				e.states.name(s), e.actions.name(a))
 		}
 		if e.spent += n; e.spent > e.limit {
-			return errorAt(cmp.Or(int(e.transitions.found.base.line), e.token.line), "the transitions expand to more than the limit of %d outcomes", e.limit)
+			return errorAt(e.transitions.found.line(), "the transitions expand to more than the limit of %d outcomes", e.limit)
 		}
 	}
 	return nil
@@ -120,8 +119,8 @@ func (f *file) setStart() {
 
 func (e *expansion) addRow(s, a int32) error {
 	successors, line := e.transitions.read(key{a, s, every, every})
-	if total := sum(successors); math.Abs(total-1) > 2*mdp.SumTolerance {
-		// The builder has the last word near the tolerance, but only after every row.
+	// The builder would say the same, but only after taking every row.
+	if total, ok := sum(successors); !ok {
 		return errorAt(line, "state %q, action %q: the probabilities sum to %.6g, not 1", e.states.name(s), e.actions.name(a), total)
 	}
 	e.builder.At(line)
@@ -144,12 +143,7 @@ func (e *expansion) rewards(at key) ([]mdp.Outcome, error) {
 		e.draws = append(e.draws[:0], mdp.Outcome{P: 1, Reward: reward})
 		return e.draws, nil
 	}
-	_, line := e.r.get(at)
-	for _, cells := range e.rewardLayers.cells {
-		_, from := e.r.get(key{at[0], at[1], at[2], cells[len(cells)-1].column})
-		line = max(line, from)
-	}
-	signals, total, err := e.observed(at[0], at[2], line)
+	signals, total, err := e.observed(at[0], at[2], e.rewardLayers.line())
 	if err != nil {
 		return nil, err
 	}
@@ -186,7 +180,8 @@ func (e *expansion) observed(a, next int32, line int) (signals []entry, total fl
 		return nil, 0, errorAt(line, "rewards by observation expand to more than the limit of %d outcomes; write * for the observation where it does not matter", e.limit)
 	}
 	signals, from := e.signals.read(at)
-	if total = sum(signals); math.Abs(total-1) > mdp.SumTolerance {
+	total, ok := sum(signals)
+	if !ok {
 		return nil, 0, errorAt(cmp.Or(from, line), "arriving in state %q by action %q: the observations' probabilities sum to %.6g, not 1",
 			e.states.name(next), e.actions.name(a), total)
 	}
@@ -206,9 +201,11 @@ func mergeRewards(draws []mdp.Outcome) []mdp.Outcome {
 	return merged
 }
 
-func sum(entries []entry) (total float64) {
+// sum adds up a row, and reports whether that is near enough to 1.
+func sum(entries []entry) (total float64, ok bool) {
 	for _, e := range entries {
 		total += e.p
 	}
-	return total
+	_, ok = mdp.Divisor(total, len(entries))
+	return total, ok
 }

@@ -74,7 +74,7 @@ func (f *file) declaration(head token) error {
 	case "values":
 		return f.values()
 	case "states":
-		return f.declare(head, &f.states, mdp.MaxStates)
+		return f.declare(head, &f.states, min(mdp.MaxStates, f.limit))
 	case "actions":
 		return f.declare(head, &f.actions, mdp.MaxActions)
 	}

@@ -77,8 +77,8 @@ func (n *numbers) between(from, to int64) []int64 {
 
 // cell records a statement that names one column, the last index.
 type cell struct {
-	order  int
-	column int32
+	order        int
+	column, line int32
 }
 
 // table is T, O or R. An entry's value comes from the latest rule that covers
@@ -109,7 +109,7 @@ func (t *table) set(at key, r rule, line int) {
 	// A probability of 0 cannot add an outcome to a row, so it is not listed.
 	if column := at[t.last()]; column != every && (t.rewards || r.value != 0) {
 		at[t.last()] = every
-		t.cells[at] = append(t.cells[at], cell{r.order, column})
+		t.cells[at] = append(t.cells[at], cell{r.order, column, r.line})
 	}
 }
 
@@ -157,6 +157,15 @@ func (t *table) position(r rule, at key) (position int64) {
 type layers struct {
 	base  rule
 	cells [][]cell
+}
+
+// line returns the last line among the layers.
+func (l *layers) line() int {
+	line := l.base.line
+	for _, cells := range l.cells {
+		line = max(line, cells[len(cells)-1].line)
+	}
+	return int(line)
 }
 
 // layers fills l, reusing its memory.
