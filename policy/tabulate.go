@@ -14,6 +14,11 @@ import (
 const (
 	MaxNodes = 1 << 20 // (state, memory) pairs, beyond one for each state
 	MaxLinks = 1 << 26 // outcomes, over all nodes
+
+	// A memory that is a string can grow with the history, and would fill the
+	// machine long before there were MaxNodes of them.
+	MaxMemoryBytes = 1 << 12 // in one such memory
+	MaxTotalBytes  = 1 << 26 // over all nodes
 )
 
 // ErrNotFinite means that a policy has no [Table]: it reads the whole history,
@@ -54,6 +59,7 @@ type search struct {
 	policy Memory
 	index  map[nodeKey]int32
 	came   []link // by node
+	bytes  int    // in the memories that are strings
 }
 
 type nodeKey struct {
@@ -110,12 +116,18 @@ func (s *search) addRoot(state int) error {
 
 // visit returns the node of a state and memory, adding it if it is new.
 func (s *search) visit(state int32, memory any, came link) (int32, error) {
-	if t := reflect.TypeOf(memory); t != nil && !t.Comparable() {
-		return 0, fmt.Errorf("a memory of type %v cannot be a map key; use a number, string, array or struct", t)
+	value := reflect.ValueOf(memory)
+	if !value.Comparable() {
+		return 0, fmt.Errorf("a memory of type %T cannot be a map key; use numbers and strings, or arrays or structs of them", memory)
 	}
 	key := nodeKey{state, memory}
 	n, ok := s.index[key]
 	if !ok {
+		if value.Kind() == reflect.String {
+			if s.bytes += value.Len(); value.Len() > MaxMemoryBytes || s.bytes > MaxTotalBytes {
+				return 0, fmt.Errorf("%w: it takes more than %d bytes, or %d over all its values", ErrNotFinite, MaxMemoryBytes, MaxTotalBytes)
+			}
+		}
 		n = int32(len(s.nodes))
 		s.index[key] = n
 		s.nodes, s.came = append(s.nodes, node{state: state, memory: memory}), append(s.came, came)
