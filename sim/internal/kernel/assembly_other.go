@@ -1,0 +1,3 @@
+package kernel
+
+func assembly() []*Kernel { return nil }

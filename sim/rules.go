@@ -1,0 +1,50 @@
+package sim
+
+import (
+	"fmt"
+
+	"github.com/rollout/rollout/mdp"
+)
+
+// check returns an error unless the rules make sense on their own.
+func (r Rules) check() error {
+	switch {
+	case r.Horizon < 1:
+		return fmt.Errorf("the horizon is %d, but must be at least 1", r.Horizon)
+	case r.Estimator < Realised || r.Estimator > Geometric:
+		return fmt.Errorf("there is no estimator number %d; use Realised, MeanReward or Geometric", r.Estimator)
+	}
+	return mdp.CheckDiscount(r.Discount)
+}
+
+// checkFor also checks that Idle has an entry for each of n states or nodes.
+func (r Rules) checkFor(n int) error {
+	if r.Idle != nil && len(r.Idle) != n {
+		return fmt.Errorf("the rules have %d Idle entries, but need one for each of %d states or nodes", len(r.Idle), n)
+	}
+	return r.check()
+}
+
+func (r *Rules) idle(n int) bool { return uint(n) < uint(len(r.Idle)) && r.Idle[n] }
+
+// stops reports whether episodes are stopped at random in place of discounting.
+func (r *Rules) stops() bool { return r.Estimator == Geometric && r.Discount < 1 }
+
+// decay returns the factor between the weights of consecutive rewards.
+func (r *Rules) decay() float64 {
+	if r.Estimator == Geometric {
+		return 1
+	}
+	return r.Discount
+}
+
+// meanReward returns r(s,a), which rounding never moves outside the rewards'
+// own range.
+func meanReward(outcomes []mdp.Outcome) float64 {
+	mean, lowest, highest := 0.0, outcomes[0].Reward, outcomes[0].Reward
+	for _, o := range outcomes {
+		mean += float64(o.P * o.Reward)
+		lowest, highest = min(lowest, o.Reward), max(highest, o.Reward)
+	}
+	return min(max(mean, lowest), highest)
+}

@@ -1,0 +1,121 @@
+package sim
+
+import (
+	"context"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rollout/rollout/mdp"
+	"github.com/rollout/rollout/policy"
+	"github.com/rollout/rollout/sim/internal/kernel"
+)
+
+// Tuned is the fast [Sampler], for memoryless and finite-memory policies.
+//
+// It folds the policy and the dynamics into one alias table, so that a step
+// takes one random number and one look-up, and advances many episodes at once.
+// Rewards stay float64 and probabilities are kept to 2^-64. Its episodes are
+// the same on every processor, but are not those of [Plain], and those of two
+// policies are only loosely coupled: use Plain for common random numbers.
+type Tuned struct {
+	policy  *policy.Table
+	rules   Rules
+	workers int
+	table   *kernel.Table
+	rows    []kernel.Row // by node
+	labels  lazyLabels
+}
+
+// NewTuned returns the tuned sampler of t on its model. It builds its table on
+// the given number of goroutines, which never changes the result.
+func NewTuned(ctx context.Context, t *policy.Table, rules Rules, workers int) (*Tuned, error) {
+	if err := rules.checkFor(t.Nodes()); err != nil {
+		return nil, err
+	}
+	tuned := &Tuned{policy: t, rules: rules, workers: max(workers, 1)}
+	sizes := make([]uint32, t.Nodes())
+	err := tuned.eachNode(ctx, func(f *fuser, n int) { sizes[n] = uint32(f.count(n)) })
+	if err != nil {
+		return nil, err
+	}
+	if tuned.table, tuned.rows, err = kernel.NewTable(sizes); err != nil {
+		return nil, err
+	}
+	err = tuned.eachNode(ctx, func(f *fuser, n int) {
+		f.node(n)
+		f.fill(tuned.table.Slots(tuned.rows[n]))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return tuned, nil
+}
+
+// Kernel names the inner loop that tuned samplers use on this processor:
+// "avx512", "avx2" or "go". All give the same bits.
+func Kernel() string { return kernel.Best().Name }
+
+// Bytes returns the size of the sampler's table. The first call of a source's
+// Record adds three quarters as much again.
+func (t *Tuned) Bytes() int { return t.table.Bytes() + 4*len(t.rows) }
+
+// rests reports whether an episode ends at node n, unless an action is forced.
+func (t *Tuned) rests(n int) bool {
+	return t.rules.idle(n) || t.policy.Model().Terminal(t.policy.State(n))
+}
+
+// eachNode calls do, on the sampler's workers, for each node that an episode
+// can go on from.
+func (t *Tuned) eachNode(ctx context.Context, do func(f *fuser, n int)) error {
+	const chunk = 1024
+	nodes := t.policy.Nodes()
+	var taken atomic.Int64
+	var group errgroup.Group
+	for range min(t.workers, nodes/chunk+1) {
+		group.Go(func() error {
+			f := &fuser{Tuned: t}
+			for ctx.Err() == nil {
+				from := int(taken.Add(chunk)) - chunk
+				if from >= nodes {
+					return nil
+				}
+				for n := from; n < min(from+chunk, nodes); n++ {
+					if !t.rests(n) {
+						do(f, n)
+					}
+				}
+			}
+			return ctx.Err()
+		})
+	}
+	return group.Wait()
+}
+
+// From implements [Sampler].
+func (t *Tuned) From(start mdp.Start, stream Stream) Source {
+	s := &tunedSource{tuned: t, start: start, walk: kernel.Walk{
+		Table: t.table, Seed: stream.Seed, Row: stream.Row, Decay: t.rules.decay(), Horizon: t.rules.Horizon,
+	}}
+	if len(start) == 1 && !forces(start) {
+		s.walk.Start = t.rows[t.policy.Root(start[0].State)]
+		return s
+	}
+	f := fuser{Tuned: t}
+	f.opening(start)
+	s.walk.Opening, s.walk.OpeningIsStep = make([]kernel.Slot, len(f.branches)), forces(start)
+	f.fill(s.walk.Opening)
+	return s
+}
+
+type tunedSource struct {
+	tuned  *Tuned
+	start  mdp.Start
+	walk   kernel.Walk
+	labels lazyLabels // of the opening
+}
+
+func (s *tunedSource) Returns(ctx context.Context, first int64, returns []float64) (Work, error) {
+	steps, unfinished, err := kernel.Best().Returns(ctx, &s.walk, first, returns)
+	return Work{Steps: steps, Unfinished: unfinished}, err
+}
