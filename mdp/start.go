@@ -69,9 +69,12 @@ func (m *Model) NewStart(origins []Origin) (Start, error) {
 	merged := start[:0]
 	for _, o := range start {
 		o.P /= divisor
-		if k := len(merged) - 1; k >= 0 && merged[k].State == o.State && merged[k].Action == o.Action {
+		switch k := len(merged) - 1; {
+		case k >= 0 && merged[k].State == o.State && merged[k].Action == o.Action:
 			merged[k].P += o.P
-		} else {
+		case k >= 0 && merged[k].State == o.State && merged[k].Action == NoAction:
+			return nil, fmt.Errorf("the start has state %q both with and without a first action", m.states.Name(o.State))
+		default:
 			merged = append(merged, o)
 		}
 	}
