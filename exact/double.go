@@ -52,7 +52,7 @@ func (c *Chain) oneStep() *leap {
 	one.reach[ended][ended] = exactly(1)
 	for n := range ended {
 		links := c.appendLinks(nil, n)
-		one.moments[n] = c.backup(links, c.slack, func(int) Moments { return Moments{} }, new([]branch))
+		one.moments[n] = c.backup(links, c.slack, nothing, new([]branch))
 		for _, l := range links {
 			to, p := int(l.to), within(l.p, c.slack).widened(underflow)
 			if to == policy.Ended {

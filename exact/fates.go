@@ -96,22 +96,34 @@ func withoutRows(p linsolve.Matrix, drop func(n int) bool) linsolve.Matrix {
 
 // admitEnding is [Chain.admit] for a question about whole episodes, which also
 // refuses a start that can reach a trap.
-func (c *Chain) admitEnding(start mdp.Start) (mdp.Start, error) {
-	start, err := c.admit(start)
+func (c *Chain) admitEnding(start mdp.Start) (origins, error) {
+	from, err := c.admit(start)
 	if err != nil || c.fates.trap == nil {
-		return start, err
+		return from, err
 	}
 	var links []link
-	for _, o := range start {
+	for _, o := range from.Start {
 		links, _ = c.firstStep(o, links)
 		for _, l := range links {
 			if l.to != policy.Ended && c.fates.isEndless(int(l.to)) {
 				states := c.model.States()
-				return nil, fmt.Errorf("at gamma 1, an episode from state %q may never end: "+
+				return origins{}, fmt.Errorf("at gamma 1, an episode from state %q may never end: "+
 					"it can stay for ever, collecting rewards, in the states: %s; use a gamma below 1 or a horizon",
 					states.Name(o.State), states.List(c.fates.trapped[c.fates.trap[l.to]-1]))
 			}
 		}
 	}
-	return start, nil
+	return from, nil
+}
+
+// admitFor checks a start for a question about so many steps, or about whole
+// episodes if horizon is 0.
+func (c *Chain) admitFor(start mdp.Start, horizon int) (origins, error) {
+	if err := checkHorizon(horizon, 0); err != nil {
+		return origins{}, err
+	}
+	if horizon > 0 {
+		return c.admit(start)
+	}
+	return c.admitEnding(start)
 }

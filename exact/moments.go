@@ -7,12 +7,12 @@ type Moments struct{ Mean, Variance Bounded }
 
 // after returns the moments of reward + γG, where G has the moments g.
 func (g Moments) after(reward, gamma float64) Moments {
-	rest, variance := float64(gamma*g.Mean.Value), float64(gamma*gamma*g.Variance.Value)
+	rest, variance := float64(gamma*g.Mean.Value), float64(gamma*(gamma*g.Variance.Value))
 	mean := reward + rest
 	lost := float64(roundoff * (math.Abs(rest) + math.Abs(mean)))
 	return Moments{
 		Bounded{mean, padded(float64(gamma*g.Mean.Error) + lost + underflow)},
-		Bounded{variance, padded(float64(gamma*gamma*g.Variance.Error) + float64(3*roundoff*variance) + underflow)},
+		Bounded{variance, padded(float64(gamma*(gamma*g.Variance.Error)) + float64(3*roundoff*variance) + underflow)},
 	}
 }
 
@@ -41,6 +41,7 @@ func mix(branches []branch, slack float64) Moments {
 		total += b.p
 		centre += float64(b.p * b.Mean.Value)
 	}
+	centre /= total
 	var shift, spread, meanError, square, squareError, size float64
 	for i := range branches {
 		b := &branches[i]

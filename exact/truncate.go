@@ -45,7 +45,7 @@ func (c *Chain) Truncate(ctx context.Context, horizon int) (*Truncated, error) {
 // At returns the moments of the truncated return from start.
 func (t *Truncated) At(start mdp.Start) (Moments, error) {
 	c := t.chain
-	start, err := c.admit(start)
+	from, err := c.admit(start)
 	if err != nil {
 		return Moments{}, err
 	}
@@ -54,7 +54,7 @@ func (t *Truncated) At(start mdp.Start) (Moments, error) {
 		discounts, _ := geometric(exactly(c.gamma), t.horizon)
 		base = discounts.times(exactly(c.offset))
 	}
-	return c.fromStart(start, base, nil, func(n int) Moments { return t.rest[n] }), nil
+	return c.fromStart(from, base, nil, func(n int) Moments { return t.rest[n] }), nil
 }
 
 // truncated returns each node's moments over so many steps, by the most accurate

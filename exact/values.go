@@ -107,7 +107,7 @@ func (v *Values) At(start mdp.Start) (Bounded, error) {
 // untruncated returns the moments of the whole return from start, given those
 // from each node.
 func (c *Chain) untruncated(start mdp.Start, node ahead) (Moments, error) {
-	start, err := c.admitEnding(start)
+	from, err := c.admitEnding(start)
 	if err != nil {
 		return Moments{}, err
 	}
@@ -115,7 +115,7 @@ func (c *Chain) untruncated(start mdp.Start, node ahead) (Moments, error) {
 	if c.offset != 0 && c.gamma < 1 {
 		base = within(c.offset/(1-c.gamma), 3*roundoff).widened(underflow)
 	}
-	return c.fromStart(start, base, node, node), nil
+	return c.fromStart(from, base, node, node), nil
 }
 
 // Variances holds the variance of the return from each node of a [Chain].

@@ -1,0 +1,141 @@
+package exact
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/rollout/rollout/mdp"
+)
+
+// Limits on the value iteration behind a ceiling.
+const (
+	ceilingOutcomes = 20_000_000 // visited in all sweeps
+	ceilingSweeps   = 1 << 14
+	ceilingStored   = 1 << 21 // values, over all sweeps
+)
+
+// ceiling bounds from above what any policy can expect from each state, over the
+// steps that remain of a horizon. It runs k sweeps of value iteration, rounding
+// up, and bounds what the steps after the k-th could add.
+type ceiling struct {
+	model       *mdp.Model
+	sign, gamma float64 // rewards are multiplied by sign
+	horizon     int     // 0 for none
+
+	sweeps   int
+	earlier  [][]float64 // by steps and state; only with a horizon
+	value    []float64   // by state: over k steps
+	survival []float64   // by state: the most that γ^k·P(still running) can be
+	growth   float64     // the most that the last sweep added to a value
+	anyValue float64     // at least 0, and any value over any number of steps
+}
+
+func newCeiling(ctx context.Context, m *mdp.Model, sign, gamma float64, horizon int) (*ceiling, error) {
+	states := m.NumStates()
+	c := &ceiling{model: m, sign: sign, gamma: gamma, horizon: horizon}
+	c.value, c.survival = make([]float64, states), slices.Repeat([]float64{1}, states)
+	limit := min(ceilingOutcomes/(m.NumOutcomes()+states), ceilingSweeps)
+	if horizon > 0 {
+		limit = min(limit, horizon-1, ceilingStored/states)
+	}
+	highest, surviving := 0.0, 1.0
+	for ; c.sweeps < max(limit, 1) && surviving > 0x1p-60; c.sweeps++ {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if horizon > 0 {
+			c.earlier = append(c.earlier, c.value)
+		}
+		c.sweep()
+		highest, surviving = max(highest, slices.Max(c.value)), slices.Max(c.survival)
+	}
+	c.anyValue = c.singlePrize()
+	if surviving < 1 {
+		// Each stretch of k steps earns at most highest, and is outlived by few.
+		c.anyValue = min(c.anyValue, padded(highest/(1-surviving)))
+	}
+	return c, nil
+}
+
+// sweep adds a step to value and survival.
+func (c *ceiling) sweep() {
+	value, survival := make([]float64, len(c.value)), make([]float64, len(c.value))
+	growth, ends := emptyExtent(), false
+	for s := range value {
+		for i := range c.model.Available(s) {
+			outcomes := c.model.OutcomesAt(s, i)
+			var q, size, alive float64
+			for _, o := range outcomes {
+				rest := 0.0
+				if o.Ends() {
+					ends = true
+				} else if rest = float64(c.gamma * c.value[o.Next]); c.survival[o.Next] > 0 {
+					alive += float64(o.P*c.survival[o.Next]) + underflow
+				}
+				q += float64(o.P * (float64(c.sign*o.Reward) + rest))
+				size += float64(o.P * (math.Abs(o.Reward) + math.Abs(rest)))
+			}
+			slack := 2 * rowSlack(len(outcomes)+2)
+			if q += float64(slack*size) + underflow; i == 0 || q > value[s] {
+				value[s] = q
+			}
+			if alive > 0 {
+				survival[s] = max(survival[s], min(c.gamma, float64(c.gamma*alive*(1+slack))+underflow))
+			}
+		}
+		if !c.model.Terminal(s) {
+			growth.include(exactly(value[s]).minus(exactly(c.value[s])))
+		}
+	}
+	if ends || growth == emptyExtent() {
+		growth.include(exactly(0))
+	}
+	c.value, c.survival, c.growth = value, survival, growth.upper
+}
+
+// singlePrize returns the largest reward, or 0, if only the step that ends an
+// episode can gain anything; and otherwise infinity.
+func (c *ceiling) singlePrize() (prize float64) {
+	for s := range c.model.NumStates() {
+		for i := range c.model.Available(s) {
+			for _, o := range c.model.OutcomesAt(s, i) {
+				if c.sign*o.Reward > 0 && !o.Ends() {
+					return math.Inf(1)
+				}
+				prize = max(prize, c.sign*o.Reward)
+			}
+		}
+	}
+	return prize
+}
+
+// after returns the ceiling of each state, once so many steps have been taken.
+func (c *ceiling) after(steps int) func(s int) float64 {
+	if left := c.horizon - steps; c.horizon > 0 && left < c.sweeps {
+		return func(s int) float64 { return c.earlier[left][s] }
+	}
+	growth := c.laterGrowth(steps)
+	return func(s int) float64 {
+		rest := 0.0
+		if c.survival[s] > 0 {
+			rest = padded(c.survival[s]*c.anyValue) + underflow
+		}
+		return min(c.anyValue, math.Nextafter(c.value[s]+min(rest, growth), math.Inf(1)))
+	}
+}
+
+// laterGrowth bounds what further sweeps would add to a value: each adds at most
+// γ times as much as the one before.
+func (c *ceiling) laterGrowth(steps int) float64 {
+	var discounts Bounded
+	switch {
+	case c.horizon > 0:
+		discounts, _ = geometric(exactly(c.gamma), c.horizon-steps-c.sweeps)
+	case c.gamma < 1:
+		discounts = within(1/(1-c.gamma), 3*roundoff)
+	case c.growth > 0:
+		return math.Inf(1)
+	}
+	return discounts.times(exactly(c.gamma)).times(exactly(c.growth)).Upper()
+}

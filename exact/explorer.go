@@ -1,0 +1,192 @@
+package exact
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/rollout/rollout/mdp"
+	"github.com/rollout/rollout/policy"
+)
+
+// MaxDepth is the most steps that a tree of histories is expanded to.
+const MaxDepth = 1 << 18
+
+// errSpent abandons a pass over a tree that has outgrown its allowance.
+var errSpent = errors.New("the tree has outgrown its allowance")
+
+// explorer walks the histories of any policy depth first, in passes of growing
+// depth. Every pass meets the histories of one length in the same order, so a
+// list for each length is enough to never ask the policy the same thing twice.
+type explorer struct {
+	model   *mdp.Model
+	policy  policy.Policy
+	start   origins
+	roots   []root
+	root    root        // of history
+	history mdp.History // where the walk is
+	levels  []level     // by the length of the history
+	asked   int         // decisions in all levels
+}
+
+// root is a first state, with its probability and the origins that share it.
+type root struct {
+	state   int
+	p       float64
+	origins mdp.Start
+}
+
+type level struct {
+	decisions []decision
+	met       int // in this pass
+}
+
+// decision is what happens after one history.
+type decision struct {
+	memory any       // the policy's, if it has one; a table's node
+	p      []float64 // by available action
+	slack  float64   // the relative error of each p
+}
+
+func newExplorer(m *mdp.Model, p policy.Policy, start mdp.Start) (*explorer, error) {
+	from, err := newOrigins(m, start)
+	if err != nil {
+		return nil, err
+	}
+	switch known := p.(type) {
+	case *policy.WithMemory:
+		p = *known
+	case *policy.Table:
+		if _, err := policy.Tabulate(context.Background(), m, known, from.Start); err != nil {
+			return nil, err
+		}
+	}
+	e := &explorer{model: m, policy: p, start: from}
+	for k, o := range from.Start {
+		if k == 0 || o.State != from.Start[k-1].State {
+			e.roots = append(e.roots, root{state: o.State, origins: from.Start[k:k]})
+		}
+		r := &e.roots[len(e.roots)-1]
+		r.p, r.origins = r.p+o.P, r.origins[:len(r.origins)+1]
+	}
+	return e, nil
+}
+
+// rewind begins a pass.
+func (e *explorer) rewind() {
+	for t := range e.levels {
+		e.levels[t].met = 0
+	}
+}
+
+// enter moves to a root, and returns its probability.
+func (e *explorer) enter(r root) Bounded {
+	e.root = r
+	e.history.Reset(r.state)
+	return within(r.p, e.rootSlack()).widened(underflow)
+}
+
+func (e *explorer) rootSlack() float64 { return e.start.slack + float64(len(e.root.origins))*roundoff }
+
+// decide returns the decision at the current history, given the memory of the
+// history one step shorter.
+func (e *explorer) decide(before any) (decision, error) {
+	t := e.history.T()
+	if t == len(e.levels) {
+		e.levels = append(e.levels, level{})
+	}
+	l := &e.levels[t]
+	if l.met == len(l.decisions) {
+		d, err := e.ask(before)
+		if err != nil {
+			return decision{}, policy.Failed(e.model, &e.history, err)
+		}
+		l.decisions = append(l.decisions, d)
+		e.asked++
+	}
+	l.met++
+	return l.decisions[l.met-1], nil
+}
+
+func (e *explorer) ask(before any) (d decision, err error) {
+	if d.memory, err = e.remember(before); err != nil {
+		return d, err
+	}
+	d.slack = rowSlack(len(e.model.Available(e.history.State())))
+	if e.history.T() > 0 {
+		d.p, err = e.choose(d.memory)
+		return d, err
+	}
+	d.slack += 2*e.rootSlack() + 4*roundoff
+	d.p, err = e.firstActions(d.memory)
+	return d, err
+}
+
+// firstActions returns the law of A_0 at the root, be it forced or chosen.
+func (e *explorer) firstActions(memory any) ([]float64, error) {
+	p := make([]float64, len(e.model.Available(e.root.state)))
+	for _, o := range e.root.origins {
+		share := o.P / e.root.p
+		if i, forced := e.model.Position(o.State, o.Action); forced {
+			p[i] += share
+			continue
+		}
+		chosen, err := e.choose(memory)
+		if err != nil {
+			return nil, err
+		}
+		for i := range chosen {
+			if chosen[i] > 0 {
+				p[i] += max(float64(share*chosen[i]), math.SmallestNonzeroFloat64)
+			}
+		}
+	}
+	return p, nil
+}
+
+// remember carries a policy's memory over the last step of the history.
+func (e *explorer) remember(before any) (any, error) {
+	h, last := &e.history, e.history.T()-1
+	switch p := e.policy.(type) {
+	case policy.WithMemory:
+		if last < 0 {
+			return p.Start(h.State())
+		}
+		return p.Update(before, h.Actions[last], h.Rewards[last], h.State())
+	case *policy.Table:
+		if last < 0 || p.Memoryless() {
+			return p.Root(h.State()), nil
+		}
+		return p.Follow(before.(int), h.Actions[last], h.Rewards[last], h.State()), nil
+	}
+	return nil, nil
+}
+
+// choose returns the policy's probability for each available action.
+func (e *explorer) choose(memory any) ([]float64, error) {
+	var d policy.Distribution
+	var err error
+	switch p := e.policy.(type) {
+	case *policy.Table:
+		return p.Probabilities(memory.(int)), nil
+	case policy.WithMemory:
+		d, err = p.Choose(memory, e.history.State())
+	default:
+		d, err = p.Act(&e.history)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d.Probabilities(e.model, e.history.State(), nil)
+}
+
+// chance returns the probability of the action at position i and then of an
+// outcome of probability p, which is one of so many.
+func (d decision) chance(i int, p float64, outcomes int) Bounded {
+	return within(float64(d.p[i]*p), d.slack+rowSlack(outcomes+1)).widened(underflow)
+}
+
+// stride returns how many levels the next pass should add to a tree whose last
+// level leaves so many histories open. One at a time wastes nothing, but makes a
+// thin tree quadratic; so each pass grows the tree by at least a sixteenth.
+func (e *explorer) stride(open int) int { return 1 + e.asked/(16*open) }

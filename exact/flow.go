@@ -1,0 +1,136 @@
+package exact
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/rollout/rollout/mdp"
+	"github.com/rollout/rollout/policy"
+)
+
+// flowBudget limits the entries of P that a flow visits over all its steps.
+const flowBudget = 2e9
+
+// flow carries a start forward through the chain, one step at a time. It leaves
+// out the step at which an action is forced, where the policy does not choose.
+type flow struct {
+	chain    *Chain
+	discount float64
+	t        int
+	mass     []float64 // by node: discount^t·P(the policy chooses there at step t)
+	forced   []float64 // by node: P(a forced first action leads there)
+	spare    []float64
+	slack    float64 // the relative error of mass and forced
+	perStep  float64 // what a step adds to slack
+}
+
+func (c *Chain) newFlow(start origins, discount float64) *flow {
+	nodes := c.table.Nodes()
+	f := &flow{chain: c, discount: discount, mass: make([]float64, nodes), forced: make([]float64, nodes), spare: make([]float64, nodes)}
+	terms := make([]int32, nodes) // by node: how many numbers a step adds up there
+	for _, to := range c.matrix.To {
+		terms[to]++
+	}
+	var links []link
+	var slack, worst float64
+	for _, o := range start.Start {
+		if o.Action == mdp.NoAction {
+			if !c.model.Terminal(o.State) {
+				f.mass[c.table.Root(o.State)] = o.P
+			}
+			continue
+		}
+		links, slack = c.firstStep(o, links)
+		worst = max(worst, slack)
+		for _, l := range links {
+			if l.to != policy.Ended {
+				f.forced[l.to] += float64(o.P * l.p)
+				terms[l.to]++
+			}
+		}
+	}
+	var most int32
+	for _, k := range terms {
+		most = max(most, k)
+	}
+	f.perStep = c.slack + float64(most+4)*roundoff
+	f.slack = start.slack + worst + f.perStep
+	return f
+}
+
+// advance takes one step.
+func (f *flow) advance() {
+	p, next := f.chain.matrix, f.spare
+	clear(next)
+	if f.t == 0 {
+		for n, x := range f.forced {
+			next[n] = float64(f.discount * x)
+		}
+	}
+	for n, x := range f.mass {
+		// Dropping what is nearly nothing avoids slow subnormal numbers.
+		if x *= f.discount; x > underflow {
+			to := p.To[p.First[n]:p.First[n+1]]
+			for k, chance := range p.P[p.First[n]:p.First[n+1]] {
+				next[to[k]] += float64(x * chance)
+			}
+		}
+	}
+	f.t, f.mass, f.spare = f.t+1, next, f.mass
+	f.slack = padded(f.slack + float64(f.perStep*(1+f.slack)))
+}
+
+// bounded returns x, a mass or a sum of masses that has rounded so many times, with its error.
+func (f *flow) bounded(x float64, roundings int) Bounded {
+	return within(x, f.slack+float64(roundings+1)*roundoff*(1+f.slack)).widened(f.dropped())
+}
+
+// dropped bounds the mass lost to underflow, summed over all steps so far.
+func (f *flow) dropped() float64 {
+	return 2 * underflow * float64(len(f.mass)) * float64(f.t+1) * float64(f.t+1)
+}
+
+// affordFlow refuses a flow of more steps than the budget allows.
+func (c *Chain) affordFlow(steps int) error {
+	return affordSteps(steps, flowBudget/float64(len(c.matrix.To)+3*c.table.Nodes()+100))
+}
+
+func affordSteps(steps int, affordable float64) error {
+	if float64(steps) > max(1, affordable) {
+		return fmt.Errorf("%w: %d steps of this chain would take too long; at most %d would fit",
+			ErrTooLarge, steps, max(1, int(affordable)))
+	}
+	return nil
+}
+
+// RewardsByStep returns E[R_{t+1}] for each t < steps, without discount; an
+// episode that has ended pays 0. Too many steps give [ErrTooLarge].
+func (c *Chain) RewardsByStep(ctx context.Context, start mdp.Start, steps int) ([]Bounded, error) {
+	if err := checkHorizon(steps, 0); err != nil {
+		return nil, err
+	}
+	from, err := c.admit(start)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.affordFlow(steps); err != nil || steps == 0 {
+		return nil, err
+	}
+	rewards := append(make([]Bounded, 0, steps), c.fromStart(from, exactly(c.offset), nil, nothing).Mean)
+	for f := c.newFlow(from, 1); len(rewards) < steps; {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		f.advance()
+		var running, mean, size float64
+		for n, x := range f.mass {
+			paid := float64(x * c.reward[n])
+			running, mean, size = running+x, mean+paid, size+math.Abs(paid)
+		}
+		share := f.bounded(running, len(f.mass))
+		e := f.bounded(size, len(f.mass)).Error + float64(share.Upper()*c.rewardError) + float64(f.dropped()*c.largestReward())
+		rewards = append(rewards, Bounded{mean, padded(e)}.plus(share.times(exactly(c.offset))))
+	}
+	return rewards, nil
+}

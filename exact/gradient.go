@@ -1,0 +1,119 @@
+package exact
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/rollout/rollout/mdp"
+)
+
+// Limits on the gradient of a truncated value.
+const (
+	gradientOutcomes = 3e8 // visited over all steps
+	gradientStored   = 3e7 // masses, over all steps
+)
+
+// Gradient returns ∂J/∂θ(s,a), indexed by [mdp.Model.Pair], where θ are softmax
+// logits that give the chain's policy, which must be memoryless. By the policy
+// gradient theorem it is d(s)·π(a|s)·(q(s,a) − v(s)). A forced first action does
+// not depend on θ, so its step is left out of d.
+//
+// If horizon is positive, J is the value of that many steps, and too many give
+// [ErrTooLarge].
+func (c *Chain) Gradient(ctx context.Context, start mdp.Start, horizon int) ([]Bounded, error) {
+	if !c.table.Memoryless() {
+		return nil, errors.New("the gradient is defined for memoryless policies only, and this one has memory")
+	}
+	from, err := c.admitFor(start, horizon)
+	if err != nil {
+		return nil, err
+	}
+	if horizon > 0 {
+		return c.truncatedGradient(ctx, from, horizon)
+	}
+	v, err := c.Values(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d, err := c.visits(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	g := c.newScores()
+	for s := range d {
+		if d[s] != (Bounded{}) {
+			g.add(s, d[s], v.node)
+		}
+	}
+	return g.byPair, nil
+}
+
+// truncatedGradient sums the theorem over the steps t, each with the values of
+// the horizon − t steps that are left.
+func (c *Chain) truncatedGradient(ctx context.Context, start origins, horizon int) ([]Bounded, error) {
+	states := c.model.NumStates()
+	affordable := min(gradientOutcomes/float64(c.outcomes+12*c.model.NumPairs()+100), gradientStored/float64(states+3))
+	if err := affordSteps(horizon, affordable); err != nil {
+		return nil, err
+	}
+	f, mass := c.newFlow(start, c.gamma), make([][]float64, horizon)
+	for t := range mass {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		mass[t] = slices.Clone(f.mass)
+		f.advance()
+	}
+	g, v, later := c.newScores(), make([]Bounded, states), make([]Bounded, states)
+	next := func(s int) Moments { return Moments{Mean: later[s]} }
+	for _, x := range slices.Backward(mass) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		for s := range v {
+			v[s] = g.add(s, f.bounded(x[s], 0), next)
+		}
+		v, later = later, v
+	}
+	return g.byPair, nil
+}
+
+// scores adds up the terms of a gradient.
+type scores struct {
+	chain            *Chain
+	byPair           []Bounded
+	links            []link
+	actions, scratch []branch
+}
+
+func (c *Chain) newScores() *scores {
+	return &scores{chain: c, byPair: make([]Bounded, c.model.NumPairs())}
+}
+
+// add adds visits·π(a|s)·(q(s,a) − v(s)) for each action of s, and returns v(s).
+func (g *scores) add(s int, visits Bounded, next ahead) Bounded {
+	c, choices := g.chain, g.chain.table.Probabilities(s)
+	g.actions = g.actions[:0]
+	for i, p := range choices {
+		if p > 0 {
+			var slack float64
+			g.links, slack = c.forcedStep(s, i, g.links)
+			g.actions = append(g.actions, branch{p, c.backup(g.links, slack, next, &g.scratch)})
+		}
+	}
+	slack := rowSlack(len(choices))
+	v := mix(g.actions, slack).Mean
+	if len(g.actions) == 1 {
+		return v // no logit can move a certain choice
+	}
+	taken := g.actions
+	for i, p := range choices {
+		if p > 0 {
+			total := &g.byPair[c.model.Pair(s, i)]
+			*total = total.plus(visits.times(within(p, slack)).times(taken[0].Mean.minus(v)))
+			taken = taken[1:]
+		}
+	}
+	return v
+}

@@ -1,0 +1,206 @@
+package exact
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/rollout/rollout/mdp"
+	"github.com/rollout/rollout/policy"
+)
+
+// outcomesPerCall is how many outcomes take about as long as a call to a policy.
+const outcomesPerCall = 32
+
+// Tree evaluates any policy by expanding its histories. It is safe for
+// concurrent use.
+type Tree struct {
+	model       *mdp.Model
+	policy      policy.Policy
+	gamma       float64
+	horizon     int
+	best, worst *ceiling // worst is a ceiling on minus the value
+}
+
+// Bracket is what a tree of some depth proves about a value.
+type Bracket struct {
+	Depth        int     // the steps expanded; fewer than allowed if every episode has ended
+	Head         Moments // of the return over those steps
+	Lower, Upper float64 // around the whole value; they may be infinite at γ = 1
+	Varied       bool    // that return is random, or the tree met two different rewards
+}
+
+// NewTree prepares to bracket the value of the first horizon steps, or the
+// untruncated value if horizon is 0.
+func NewTree(ctx context.Context, m *mdp.Model, p policy.Policy, gamma float64, horizon int) (*Tree, error) {
+	err := errors.Join(mdp.CheckDiscount(gamma), checkHorizon(horizon, 0))
+	if err != nil {
+		return nil, err
+	}
+	t := &Tree{model: m, policy: p, gamma: gamma, horizon: horizon}
+	if t.best, err = newCeiling(ctx, m, +1, gamma, horizon); err != nil {
+		return nil, err
+	}
+	if t.worst, err = newCeiling(ctx, m, -1, gamma, horizon); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// Unroll expands the histories from start, and closes the bracket at the leaves
+// with the worst and best that any policy could do from there.
+//
+// It goes as deep as maxDepth, [MaxDepth], the horizon and about budget calls to
+// the policy allow, and at least one step. Updating a memory and choosing by it
+// is one call; a call that leads to many outcomes counts as several.
+func (t *Tree) Unroll(ctx context.Context, start mdp.Start, maxDepth, budget int) (Bracket, error) {
+	e, err := newExplorer(t.model, t.policy, start)
+	if err != nil {
+		return Bracket{}, err
+	}
+	maxDepth = min(maxDepth, MaxDepth)
+	if t.horizon > 0 {
+		maxDepth = min(maxDepth, t.horizon)
+	}
+	done, err := t.expand(ctx, e, 1, math.Inf(1))
+	if err != nil {
+		return Bracket{}, err
+	}
+	for done.open > 0 && done.depth < maxDepth {
+		perLevel := float64(done.open) * done.cost / float64(e.asked)
+		affordable := min((float64(budget)-done.cost)/perLevel+1e-6, float64(maxDepth-done.depth))
+		if affordable < 1 {
+			break
+		}
+		deeper, err := t.expand(ctx, e, done.depth+min(e.stride(done.open), int(affordable)), 1.1*float64(budget))
+		if errors.Is(err, errSpent) {
+			break
+		} else if err != nil {
+			return Bracket{}, err
+		}
+		done = deeper
+	}
+	return done.bracket(), nil
+}
+
+// expansion is one pass over a tree, down to some depth.
+type expansion struct {
+	*explorer
+	gamma       float64
+	depth       int
+	allowance   float64 // for cost
+	cost        float64 // in calls to the policy
+	stack       []branch
+	head        Moments
+	open        int // leaves at which the episode goes on
+	best, worst prospect
+	rewards     extent
+	lengths     extent // of the leaves' histories
+}
+
+// prospect adds up a ceiling over the open leaves.
+type prospect struct {
+	ceiling  func(s int) float64
+	total    Bounded
+	infinite bool
+}
+
+func (p *prospect) add(s int, weight Bounded) {
+	if x := p.ceiling(s); math.IsInf(x, 1) {
+		p.infinite = true
+	} else {
+		p.total = p.total.plus(weight.times(exactly(x)))
+	}
+}
+
+// above returns an upper bound on head plus the prospect.
+func (p *prospect) above(head Bounded) float64 {
+	if p.infinite {
+		return math.Inf(1)
+	}
+	return head.plus(p.total).Upper()
+}
+
+func (t *Tree) expand(ctx context.Context, e *explorer, depth int, allowance float64) (*expansion, error) {
+	x := &expansion{explorer: e, gamma: t.gamma, depth: depth, allowance: allowance, rewards: emptyExtent(), lengths: emptyExtent()}
+	x.best.ceiling, x.worst.ceiling = t.best.after(depth), t.worst.after(depth)
+	e.rewind()
+	roots, slack := make([]branch, len(e.roots)), 0.0
+	for k, r := range e.roots {
+		weight := e.enter(r)
+		roots[k].p, slack = r.p, max(slack, e.rootSlack())
+		var err error
+		if t.model.Terminal(r.state) {
+			x.lengths.include(exactly(0))
+		} else if roots[k].Moments, err = x.visit(ctx, nil, weight); err != nil {
+			return nil, err
+		}
+	}
+	x.head = mix(roots, slack)
+	return x, nil
+}
+
+// visit returns the moments of the rewards that follow the current history,
+// whose probability times γ^t is weight.
+func (x *expansion) visit(ctx context.Context, memory any, weight Bounded) (Moments, error) {
+	if err := ctx.Err(); err != nil {
+		return Moments{}, err
+	}
+	if x.cost > x.allowance {
+		return Moments{}, errSpent
+	}
+	d, err := x.decide(memory)
+	if err != nil {
+		return Moments{}, err
+	}
+	s, base := x.history.State(), len(x.stack)
+	weight = weight.times(exactly(x.gamma))
+	for i, a := range x.model.Available(s) {
+		if d.p[i] == 0 {
+			continue
+		}
+		outcomes := x.model.OutcomesAt(s, i)
+		for _, o := range outcomes {
+			p := d.chance(i, o.P, len(outcomes))
+			g, err := x.step(ctx, d.memory, a, o, weight.times(p))
+			if err != nil {
+				return Moments{}, err
+			}
+			x.stack = append(x.stack, branch{p.Value, g})
+		}
+	}
+	branches := x.stack[base:]
+	x.stack = x.stack[:base]
+	x.cost += max(1, float64(len(branches))/outcomesPerCall)
+	return mix(branches, d.slack+rowSlack(len(branches)+1)), nil
+}
+
+// step returns the moments of the rewards from outcome o of action a on.
+func (x *expansion) step(ctx context.Context, memory any, a int, o mdp.Outcome, weight Bounded) (Moments, error) {
+	x.rewards.include(exactly(o.Reward))
+	if length := x.history.T() + 1; o.Ends() || length == x.depth {
+		x.lengths.include(exactly(float64(length)))
+		if !o.Ends() && x.gamma > 0 {
+			x.open++
+			x.best.add(int(o.Next), weight)
+			x.worst.add(int(o.Next), weight)
+		}
+		return Moments{Mean: exactly(o.Reward)}, nil
+	}
+	x.history.Push(a, o.Reward, int(o.Next))
+	g, err := x.visit(ctx, memory, weight)
+	x.history.Pop()
+	return g.after(o.Reward, x.gamma), err
+}
+
+func (x *expansion) bracket() Bracket {
+	// If every step pays the same, the return varies only with the episode's length.
+	lengthMatters := x.lengths.lower < x.lengths.upper && x.rewards.upper != 0
+	return Bracket{
+		Depth:  max(1, int(x.lengths.upper)),
+		Head:   x.head,
+		Lower:  0 - x.worst.above(x.head.Mean.negated()),
+		Upper:  x.best.above(x.head.Mean),
+		Varied: x.rewards.lower < x.rewards.upper || lengthMatters,
+	}
+}
