@@ -42,7 +42,7 @@ func IsSpec(spec string) bool {
 }
 
 // Load reads "x.npy", "x.npz:key", or "x.npz" if that holds one array. Its
-// errors name the file.
+// errors begin with spec, or are an [os.PathError].
 func Load(spec string) (Array, error) {
 	path, key := split(spec)
 	f, err := os.Open(path)
@@ -52,7 +52,7 @@ func Load(spec string) (Array, error) {
 	defer func() { _ = f.Close() }()
 	array, err := load(f, key)
 	if err != nil {
-		return Array{}, fmt.Errorf("%s: %w", path, err)
+		return Array{}, fmt.Errorf("%s: %w", spec, err)
 	}
 	return array, nil
 }

@@ -142,6 +142,7 @@ var badFiles = []struct{ text, want string }{
 	{"states: 20000000\nactions: 1000000\nT: * identity", "line 1: 20000000 states with 1000000 actions each are over the limit"},
 	{"states: 20000000\nactions: 2\nT: 0 identity", "line 3: the file ends without any transition"},
 	{"states: 20000000\nactions: 2\nT: 0 1 0", "line 3: this T: statement needs 400000000000000 numbers"},
+	{"states: 20000000\nactions: 2\nT: * : * : 0 0.5", `line 3: state "0", action "0": the probabilities sum to 0.5`},
 	{"states: 100000\nactions: 2\nT: * uniform", "line 3: the transitions expand to more than the limit"},
 }
 
@@ -157,7 +158,7 @@ func allocated(f func()) uint64 {
 func TestBadFiles(t *testing.T) {
 	for _, c := range badFiles {
 		var err error
-		if bytes := allocated(func() { _, err = Read(strings.NewReader(c.text), "test") }); bytes > 1<<20 {
+		if bytes := allocated(func() { _, err = Read(strings.NewReader(c.text), "test") }); bytes > 16<<20 {
 			t.Errorf("%.80q: allocated %d bytes", c.text, bytes)
 		}
 		if fault, ok := errors.AsType[*mdp.Error](err); !ok || !strings.HasPrefix(fault.Error(), c.want) {

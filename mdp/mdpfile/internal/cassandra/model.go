@@ -58,6 +58,8 @@ func (f *file) pairs() iter.Seq2[int32, int32] {
 // measure refuses a model that is too large, or incomplete, before any memory is
 // set aside for it.
 func (e *expansion) measure() error {
+	// Summing the first rows exposes most files that only claim to be huge.
+	const summed = 1 << 16
 	for s, a := range e.pairs() {
 		n := e.transitions.width(key{a, s, every, every})
 		if n == 0 {
@@ -67,8 +69,22 @@ func (e *expansion) measure() error {
 		if e.spent += n; e.spent > e.limit {
 			return errorAt(e.transitions.found.line(), "the transitions expand to more than the limit of %d outcomes", e.limit)
 		}
+		if e.spent-n < summed {
+			if _, _, err := e.successors(s, a); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
+}
+
+// successors returns the row T(a,s,·), valid until the next call, and its line.
+func (e *expansion) successors(s, a int32) (entries []entry, line int, err error) {
+	entries, line = e.transitions.read(key{a, s, every, every})
+	if total, ok := sum(entries); !ok {
+		return nil, 0, errorAt(line, "state %q, action %q: the probabilities sum to %.6g, not 1", e.states.name(s), e.actions.name(a), total)
+	}
+	return entries, line, nil
 }
 
 // checkEnding looks into a file without rewards, which may have lost its end.
@@ -118,10 +134,9 @@ func (f *file) setStart() {
 }
 
 func (e *expansion) addRow(s, a int32) error {
-	successors, line := e.transitions.read(key{a, s, every, every})
-	// The builder would say the same, but only after taking every row.
-	if total, ok := sum(successors); !ok {
-		return errorAt(line, "state %q, action %q: the probabilities sum to %.6g, not 1", e.states.name(s), e.actions.name(a), total)
+	successors, line, err := e.successors(s, a)
+	if err != nil {
+		return err
 	}
 	e.builder.At(line)
 	for _, next := range successors {

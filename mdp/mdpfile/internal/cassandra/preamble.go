@@ -194,7 +194,11 @@ func (f *file) startSet(list []token, exclude bool) (*rule, error) {
 			listed[s] = true
 		}
 	}
-	var chosen []int64
+	size := len(list)
+	if all || exclude {
+		size = len(listed)
+	}
+	chosen := make([]int64, 0, size)
 	for s := range listed {
 		if (all || listed[s]) != exclude {
 			chosen = append(chosen, int64(s))
