@@ -1,5 +1,14 @@
 // Package linsolve solves x = r + γPx for a substochastic matrix P, and proves
 // how far its answer can be from the true one.
+//
+// Finding and proving are separate. Any method may propose x; the bound then
+// comes from the residual r + γPx − x alone, recomputed with its rounding errors
+// and multiplied by a proven bound on the max-norm of (I − γP)^-1.
+//
+// The method is chosen by sizes and residuals, never by the clock, and nothing
+// depends on the number of cores. Small systems get a dense LU. Large ones get
+// extrapolated sweeps for as long as those converge quickly, and then BiCGSTAB
+// with incomplete LU factors that are made more complete whenever it stalls.
 package linsolve
 
 import (
@@ -7,8 +16,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/mat"
 )
 
 // Matrix is a square substochastic matrix in compressed rows: row i has the
@@ -19,104 +26,92 @@ type Matrix struct {
 	P         []float64
 }
 
-// EntryError is how far each entry of P and r may be from the true one, as a
-// fraction of itself: eight roundings. Bounds hold for every such system.
-const EntryError = 8 * unit
-
-const unit = 0x1p-53
-
 // ErrNoBound means that no finite error bound could be proven.
 var ErrNoBound = errors.New("no error bound can be proven, as episodes last too long for 64-bit arithmetic; use a lower gamma")
 
-// System is x = r + γPx for one P and γ. It is not safe for concurrent use.
+const (
+	// Solve goes to the limit of the arithmetic on up to this many states.
+	fullPrecisionStates = 5000
+	// On more it stops once the bound is this fraction of the largest value and,
+	// so that an offset in r cannot hide the differences between states, the
+	// residual is spreadTolerance times the range of r.
+	valueTolerance  = 1e-9
+	spreadTolerance = 1e-8
+	// Up to this size, 1/(1−γ) serves as the amplification without more work.
+	modestAmplification = 2e4
+)
+
+// System is x = r + γPx for one P and γ. It keeps its factorisations between
+// calls, and is not safe for concurrent use.
 type System struct {
 	p             Matrix
 	gamma         float64
-	lu            *mat.LU
-	amplification float64
+	amplification float64 // 0 until it is proven
+	method        method  // nil until it is needed
 }
 
 // New returns the system of p, which it keeps and does not change. At γ = 1 the
 // caller guarantees that P^k → 0.
 func New(p Matrix, gamma float64) *System { return &System{p: p, gamma: gamma} }
 
-// Solve returns x with max|x − true| ≤ bound.
+// Solve returns x with max|x − true| ≤ bound, where the true system is any whose
+// entries are within [EntryError] of those given. It aims for the limit of the
+// arithmetic on small systems, and for 1e-9 of the largest value on large ones.
 func (s *System) Solve(ctx context.Context, r []float64) (x []float64, bound float64, err error) {
+	x = make([]float64, len(r))
+	if len(r) <= fullPrecisionStates {
+		return s.solve(ctx, r, x, 0, 0)
+	}
+	lowest, highest := extremes(r)
+	if lowest == highest {
+		return s.solve(ctx, r, x, valueTolerance, math.Inf(1))
+	}
+	return s.solve(ctx, r, x, valueTolerance, spreadTolerance*(highest-lowest))
+}
+
+// Refine is [System.Solve] from a guess, to the limit of the arithmetic at any size.
+func (s *System) Refine(ctx context.Context, r, guess []float64) (x []float64, bound float64, err error) {
+	return s.solve(ctx, r, slices.Clone(guess), 0, 0)
+}
+
+// solve improves x until the bound is within tolerance·max|x| and the residual
+// within ceiling, or it can do no better.
+func (s *System) solve(ctx context.Context, r, x []float64, tolerance, ceiling float64) ([]float64, float64, error) {
 	h, err := s.Amplification(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
-	if x, err = s.approximate(ctx, r); err != nil {
+	if !slices.ContainsFunc(r, func(x float64) bool { return x != 0 }) {
+		return make([]float64, len(r)), 0, nil
+	}
+	x, miss, err := s.converge(ctx, r, x, goal{relative: tolerance / h, ceiling: ceiling})
+	if err != nil {
 		return nil, 0, err
 	}
-	if bound = h * s.residual(r, x) * (1 + 4*unit); !(bound <= math.MaxFloat64) {
+	bound := roundUp(h * miss)
+	if !(bound <= math.MaxFloat64) {
 		return nil, 0, ErrNoBound
 	}
 	return x, bound, nil
 }
 
-// Amplification returns a proven bound on the max-norm of (I − γP)^-1.
+// Amplification returns a proven bound on the max-norm of (I − γP)^-1, which is
+// the largest expected discounted number of steps.
 func (s *System) Amplification(ctx context.Context) (float64, error) {
-	if s.amplification > 0 {
-		return s.amplification, nil
+	if err := ctx.Err(); err != nil || s.amplification > 0 {
+		return s.amplification, err
 	}
-	ones := slices.Repeat([]float64{1}, max(len(s.p.First)-1, 0))
-	h, err := s.approximate(ctx, ones)
-	if err != nil || len(h) == 0 {
-		return 1, err
+	h := s.geometricBound()
+	if h > modestAmplification {
+		steps, err := s.stepsBound(ctx)
+		if err != nil {
+			return 0, err
+		}
+		h = min(h, steps)
 	}
-	miss := s.residual(ones, h)
-	if !(miss < 1 && slices.Min(h) > 0) {
+	if math.IsInf(h, 1) {
 		return 0, ErrNoBound
 	}
-	s.amplification = slices.Max(h) / (1 - miss) * (1 + 4*unit)
-	return s.amplification, nil
-}
-
-func (s *System) residual(r, x []float64) (worst float64) {
-	for i := range x {
-		var sum, size float64
-		for k := s.p.First[i]; k < s.p.First[i+1]; k++ {
-			t := float64(s.p.P[k] * x[s.p.To[k]])
-			sum, size = sum+t, size+math.Abs(t)
-		}
-		n := float64(s.p.First[i+1] - s.p.First[i])
-		worst = max(worst, math.Abs(r[i]+float64(s.gamma*sum)-x[i])+float64((n+16)*unit*(size+math.Abs(r[i])+math.Abs(x[i]))))
-	}
-	return worst
-}
-
-func (s *System) approximate(ctx context.Context, r []float64) ([]float64, error) {
-	n := len(r)
-	x := make([]float64, n)
-	if n > 0 && n <= 1000 {
-		if s.lu == nil {
-			a := mat.NewDense(n, n, nil)
-			for i := range n {
-				a.Set(i, i, 1)
-				for k := s.p.First[i]; k < s.p.First[i+1]; k++ {
-					a.RawRowView(i)[s.p.To[k]] -= float64(s.gamma * s.p.P[k])
-				}
-			}
-			s.lu = new(mat.LU)
-			s.lu.Factorize(a)
-		}
-		_ = s.lu.SolveVecTo(mat.NewVecDense(n, x), false, mat.NewVecDense(n, slices.Clone(r)))
-		return x, ctx.Err()
-	}
-	for range 100_000 {
-		var change, largest float64
-		for i := range x {
-			sum := 0.0
-			for k := s.p.First[i]; k < s.p.First[i+1]; k++ {
-				sum += float64(s.p.P[k] * x[s.p.To[k]])
-			}
-			next := r[i] + float64(s.gamma*sum)
-			change, largest, x[i] = max(change, math.Abs(next-x[i])), max(largest, math.Abs(next)), next
-		}
-		if change <= 1e-15*largest || ctx.Err() != nil {
-			break
-		}
-	}
-	return x, ctx.Err()
+	s.amplification = h
+	return h, nil
 }

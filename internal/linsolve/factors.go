@@ -1,0 +1,150 @@
+package linsolve
+
+import (
+	"context"
+	"slices"
+)
+
+// factors is an incomplete LU factorisation of I − γP. Eliminating a state from
+// a chain leaves a chain, so every number in it is a discounted probability or a
+// count of visits, and nothing cancels. An entry is left out if it is less than
+// drop times the chance of leaving its state.
+type factors struct {
+	lower    Matrix    // by state: its visits to earlier states
+	upper    Matrix    // by state: the first later state that it comes to
+	visits   []float64 // by state: its visits to itself before that
+	drop     float64
+	complete bool // nothing was left out
+}
+
+// This much of a probability that is left out is treated as staying put, and the
+// rest as ending. Near 1, slow diffusion is still modelled well.
+const kept = 0.97
+
+// factorise returns nil if the factors would be many times larger than p, or ctx ends.
+func factorise(ctx context.Context, p Matrix, gamma, drop float64) *factors {
+	n := len(p.First) - 1
+	f := &factors{lower: newRows(n, len(p.P)), upper: newRows(n, len(p.P)), visits: make([]float64, n), drop: drop, complete: true}
+	limit := min(30_000_000+10*len(p.P), 1<<30)
+	e := eliminator{factors: f, weight: make([]float64, n), ending: make([]float64, n)}
+	for i := range int32(n) {
+		if len(f.lower.P)+len(f.upper.P) > limit || (i%256 == 0 && ctx.Err() != nil) {
+			return nil
+		}
+		e.row(i, p.To[p.First[i]:p.First[i+1]], p.P[p.First[i]:p.First[i+1]], gamma)
+	}
+	return f
+}
+
+// eliminator is the workspace of factorise.
+type eliminator struct {
+	*factors
+	ending  []float64 // by finished state: the chance of ending before a later state
+	weight  []float64 // by state: its entry in the current row, or 0
+	earlier []int32   // the row's columns still to be eliminated, descending
+	later   []int32   // the row's columns above the diagonal
+}
+
+// row eliminates the earlier states from row i, and appends it to the factors.
+func (e *eliminator) row(i int32, to []int32, p []float64, gamma float64) {
+	ending := max(1-float64(gamma*halvedTotal(p)), 0)
+	e.spread(i, to, p, gamma)
+	small, dropped := e.drop*(ending+e.total(e.earlier)+e.total(e.later)), 0.0
+	for len(e.earlier) > 0 {
+		j := e.earlier[len(e.earlier)-1]
+		w := e.weight[j]
+		e.earlier, e.weight[j] = e.earlier[:len(e.earlier)-1], 0
+		if w < small {
+			dropped += w
+			continue
+		}
+		e.lower.add(j, w)
+		ending += float64(w * e.ending[j])
+		from, end := e.upper.First[j], e.upper.First[j+1]
+		e.spread(i, e.upper.To[from:end], e.upper.P[from:end], w)
+	}
+	e.lower.endRow()
+	e.finish(i, ending, dropped)
+}
+
+// finish appends what remains of row i to the upper factor, as probabilities
+// given that the chain does not come back to i.
+func (e *eliminator) finish(i int32, ending, dropped float64) {
+	small := e.drop * (ending + e.total(e.later))
+	first, onward := len(e.upper.P), 0.0
+	for _, j := range e.later {
+		if w := e.weight[j]; w < small {
+			dropped += w
+		} else {
+			e.upper.add(j, w)
+			onward += w
+		}
+		e.weight[j] = 0
+	}
+	e.upper.endRow()
+	e.later, e.complete = e.later[:0], e.complete && dropped == 0
+
+	ending += float64((1 - kept) * dropped)
+	e.visits[i] = 1 / (ending + onward)
+	e.ending[i] = float64(ending * e.visits[i])
+	for k := first; k < len(e.upper.P); k++ {
+		e.upper.P[k] *= e.visits[i]
+	}
+}
+
+func (e *eliminator) total(columns []int32) (sum float64) {
+	for _, j := range columns {
+		sum += e.weight[j]
+	}
+	return sum
+}
+
+// spread adds scale·p to row i, except on the diagonal, which follows from the rest.
+func (e *eliminator) spread(i int32, to []int32, p []float64, scale float64) {
+	for k, j := range to {
+		w := float64(scale * p[k])
+		if j == i || w == 0 {
+			continue
+		}
+		if e.weight[j] == 0 {
+			if j > i {
+				e.later = append(e.later, j)
+			} else {
+				at, _ := slices.BinarySearchFunc(e.earlier, j, func(a, b int32) int { return int(b - a) })
+				e.earlier = slices.Insert(e.earlier, at, j)
+			}
+		}
+		e.weight[j] += w
+	}
+}
+
+// solve sets x to (LU)^-1·b.
+func (f *factors) solve(b, x []float64) {
+	to, p := f.lower.To, f.lower.P[:len(f.lower.To)]
+	k := 0
+	for i, end := range f.lower.First[1:] {
+		sum := b[i]
+		for ; k < int(end); k++ {
+			sum += float64(p[k] * x[to[k]])
+		}
+		x[i] = sum * f.visits[i]
+	}
+	to, p = f.upper.To, f.upper.P[:len(f.upper.To)]
+	k = len(to) - 1
+	for i := len(x) - 1; i >= 0; i-- {
+		sum := x[i]
+		for first := int(f.upper.First[i]); k >= first; k-- {
+			sum += float64(p[k] * x[to[k]])
+		}
+		x[i] = sum
+	}
+}
+
+// newRows returns a matrix without rows, with room for so many rows and entries.
+func newRows(rows, entries int) Matrix {
+	return Matrix{First: make([]int32, 1, rows+1), To: make([]int32, 0, entries), P: make([]float64, 0, entries)}
+}
+
+func (m *Matrix) add(to int32, p float64) { m.To, m.P = append(m.To, to), append(m.P, p) }
+
+func (m *Matrix) endRow() { m.First = append(m.First, int32(len(m.To))) }
