@@ -1,0 +1,134 @@
+package exact
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/rollout/rollout/internal/graph"
+	"github.com/rollout/rollout/internal/linsolve"
+)
+
+// A bound from above within this factor of the one from below is not worth tightening.
+const closeEnough = 100
+
+// shortfall returns a proven bound on v* − best.v. (The bound on best.v − v* is
+// best.bound, since a policy has those values.) Each proof finds a u ≥ Tu, where
+// T is the Bellman optimality operator; no policy that ends can do better than u.
+// A *cycleError names a cycle that cannot be shown to lose.
+func (p *process) shortfall(ctx context.Context, best plan) (float64, error) {
+	var bound float64
+	if p.gamma < 1 {
+		bound = p.constantShortfall(best.v)
+	} else {
+		bound = p.plateauShortfall(ctx, best)
+	}
+	if bound <= closeEnough*best.bound+underflow {
+		return bound, nil
+	}
+	closer, err := p.headroom(ctx, best.v, best.choice)
+	if ctx.Err() != nil {
+		return 0, ctx.Err()
+	}
+	if bound = min(bound, closer); math.IsInf(bound, 1) {
+		return 0, err
+	}
+	return bound, nil
+}
+
+// constantShortfall takes u = v + max(Tv − v)/(1−γ).
+func (p *process) constantShortfall(v []float64) float64 {
+	var largest float64
+	for c := range p.options {
+		gain, slack := p.advantage(int32(c), v)
+		largest = max(largest, gain+slack)
+	}
+	return padded(largest / (1 - p.gamma))
+}
+
+// plateauShortfall is headroom with each plateau of v merged into one node, which
+// can only raise the optimum. Where all actions tie, as when every policy reaches
+// the goal in the end, some dawdle so long that rounding would add up to anything.
+// It returns +Inf if it proves nothing.
+func (p *process) plateauShortfall(ctx context.Context, best plan) float64 {
+	g := p.plateaus(best.v, 4*best.bound)
+	merged := p.merge(g, nil)
+	top := slices.Repeat([]float64{math.Inf(-1)}, g.count)
+	for n, v := range best.v {
+		top[g.of[n]] = max(top[g.of[n]], v)
+	}
+	var raised float64
+	for n, v := range best.v {
+		raised = max(raised, top[g.of[n]]-v)
+	}
+	choice := merged.undecided()
+	merged.steer(choice, func(c int32) bool {
+		source := merged.options[c].source
+		return best.choice[p.options[source].node] == source
+	})
+	bound, _ := merged.headroom(ctx, top, choice)
+	return padded(raised + bound)
+}
+
+// plateaus groups the nodes that lead to each other by fruitless options, in
+// steps that change v by at most level.
+func (p *process) plateaus(v []float64, level float64) (g grouping) {
+	steps := p.graph()
+	for c, o := range p.options {
+		for k := p.moves.First[c]; k < p.moves.First[c+1]; k++ {
+			if !o.fruitless() || math.Abs(v[steps.To[k]]-v[o.node]) > level {
+				steps.To[k] = -1
+			}
+		}
+	}
+	g.of, g.count = steps.Components()
+	return g
+}
+
+// graph returns the moves from each node, in a copy indexed as p.moves is.
+func (p *process) graph() graph.Graph {
+	g := graph.Graph{First: make([]int32, len(p.first)), To: slices.Clone(p.moves.To)}
+	for n, c := range p.first {
+		g.First[n] = p.moves.First[c]
+	}
+	return g
+}
+
+// headroom finds a small w for which u = v + w has u > Tu, and returns max w, or
+// +Inf and why not. That w is the optimum of the same process with other rewards:
+// each option pays the most that its advantage over v can be, plus a margin. As
+// the inequality is strict, it also proves that every cycle loses.
+func (p *process) headroom(ctx context.Context, v []float64, choice []int32) (float64, error) {
+	margin := 0x1p-900
+	for _, c := range choice {
+		_, slack := p.advantage(c, v)
+		margin = max(margin, slack)
+	}
+	gaps := *p
+	gaps.options = slices.Clone(p.options)
+	for range 3 {
+		for c := range gaps.options {
+			gain, slack := p.advantage(int32(c), v)
+			gaps.options[c].reward, gaps.options[c].rewardError = gain+slack+margin, 0
+		}
+		w, err := gaps.iterate(ctx, choice, margin/4)
+		if err != nil {
+			return math.Inf(1), err
+		}
+		if gaps.noGainOver(w.v, margin/2) {
+			return max(slices.Max(w.v), 0), nil
+		}
+		margin *= 256
+	}
+	return math.Inf(1), linsolve.ErrNoBound
+}
+
+// noGainOver reports whether every option's advantage over v is proven below limit.
+func (p *process) noGainOver(v []float64, limit float64) bool {
+	for c := range p.options {
+		if gain, slack := p.advantage(int32(c), v); !(gain+slack < limit) {
+			return false
+		}
+	}
+	return true
+}

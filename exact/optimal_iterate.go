@@ -1,0 +1,181 @@
+package exact
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/rollout/rollout/internal/graph"
+	"github.com/rollout/rollout/internal/linsolve"
+)
+
+// A plan is a deterministic policy of a process, with its values.
+type plan struct {
+	choice []int32 // an option by node
+	v      []float64
+	bound  float64 // on the error of v
+}
+
+// evaluate solves for the values of a choice, starting from a guess.
+func (p *process) evaluate(ctx context.Context, choice []int32, guess []float64) (plan, error) {
+	r := make([]float64, len(choice))
+	var rewardError float64
+	for n, c := range choice {
+		r[n], rewardError = p.options[c].reward, max(rewardError, p.options[c].rewardError)
+	}
+	system := linsolve.New(p.chain(choice), p.gamma)
+	steps, err := system.Amplification(ctx)
+	if err != nil {
+		return plan{}, err
+	}
+	v, bound, err := system.Refine(ctx, r, guess)
+	return plan{choice, v, padded(bound + float64(steps*rewardError))}, err
+}
+
+// Limits on the steps of policy iteration that are not proven to gain.
+const (
+	plainRounds     = 2    // come first, without looking ahead; many models need no more
+	boldRounds      = 1000 // after these, only switches proven to gain are made
+	polishingRounds = 8    // may be made in all when no switch is proven to gain
+	lookAheadSweeps = 10
+)
+
+// iterate is policy iteration from a choice that ends, if γ is 1. It ignores
+// gains of at most negligible, and fails with a *cycleError if it meets a cycle
+// that is proven to gain.
+//
+// Switches that are proven to gain can never go round in a circle, but stopping
+// at those would waste half the digits. So each round first tries a bolder step,
+// to whatever looks better by more than rounding, and such steps are rationed.
+func (p *process) iterate(ctx context.Context, choice []int32, negligible float64) (plan, error) {
+	current, err := p.evaluate(ctx, choice, make([]float64, len(choice)))
+	for round, polished := 0, 0; err == nil; round++ {
+		bold, sure := p.greedy(current, negligible)
+		proven := !slices.Equal(sure, current.choice)
+		if !proven {
+			polished++
+		}
+		if slices.Equal(bold, current.choice) || polished > polishingRounds {
+			break
+		}
+		if round < boldRounds {
+			guess := slices.Clone(current.v)
+			if round >= plainRounds {
+				p.lookAhead(current.choice, bold, guess, negligible)
+			}
+			next, err := p.step(ctx, bold, guess)
+			if err == nil && (proven || next.bound <= 4*current.bound) {
+				current = next
+				continue
+			}
+		}
+		if !proven {
+			break
+		}
+		current, err = p.step(ctx, sure, current.v)
+	}
+	if ctx.Err() != nil {
+		return plan{}, ctx.Err()
+	}
+	return current, err
+}
+
+// step evaluates a choice, or returns the cycles that keep it from ending.
+func (p *process) step(ctx context.Context, choice []int32, guess []float64) (plan, error) {
+	if p.gamma == 1 {
+		if on := p.closedClasses(choice); slices.Contains(on, true) {
+			return plan{}, &cycleError{on}
+		}
+	}
+	return p.evaluate(ctx, choice, guess)
+}
+
+// A cycleError marks the nodes that a policy goes round for ever.
+type cycleError struct{ on []bool }
+
+func (*cycleError) Error() string { return "a policy never ends" }
+
+// onCycle returns the marks of a *cycleError, or nil for any other error.
+func onCycle(err error) []bool {
+	if cycle, ok := errors.AsType[*cycleError](err); ok {
+		return cycle.on
+	}
+	return nil
+}
+
+// closedClasses marks the nodes that, under a choice, recur for ever.
+func (p *process) closedClasses(choice []int32) []bool {
+	rows := p.chain(choice)
+	var g grouping
+	g.of, g.count = graph.Graph{First: rows.First, To: rows.To}.Components()
+	open := make([]bool, g.count)
+	for n, c := range choice {
+		if p.options[c].ending > 0 || !g.holds(p, c) {
+			open[g.of[n]] = true
+		}
+	}
+	closed := make([]bool, len(choice))
+	for n := range closed {
+		closed[n] = !open[g.of[n]]
+	}
+	return closed
+}
+
+// greedy returns two improvements of a plan. Bold switches wherever an option
+// looks better, and sure only where it is better for the plan's true values.
+func (p *process) greedy(from plan, negligible float64) (bold, sure []int32) {
+	bold, sure = slices.Clone(from.choice), slices.Clone(from.choice)
+	for n, c := range from.choice {
+		best, gain := p.bestOption(c, from.v, negligible)
+		if bold[n] = best; gain > padded(2*from.bound) {
+			sure[n] = best
+		}
+	}
+	return bold, sure
+}
+
+// bestOption returns the option to take in place of held, which wins ties, and
+// the least that its advantage over v can be.
+func (p *process) bestOption(held int32, v []float64, negligible float64) (best int32, least float64) {
+	gain, slack := p.advantage(held, v)
+	best, least = held, gain-slack
+	bar, n := gain+slack+negligible, p.options[held].node
+	for c := p.first[n]; c < p.first[n+1]; c++ {
+		if c == held {
+			continue
+		}
+		if gain, slack := p.advantage(c, v); gain-slack > bar {
+			best, least, bar = c, gain-slack, gain+slack
+		}
+	}
+	return best, least
+}
+
+// lookAhead improves choice and v by sweeps of value iteration in place, working
+// outwards from where choice differs from before. Policy iteration alone would
+// carry news of a far reward only one step a round.
+func (p *process) lookAhead(before, choice []int32, v []float64, negligible float64) {
+	var order []int32
+	queued := make([]bool, len(choice))
+	for n := range choice {
+		if choice[n] != before[n] {
+			order, queued[n] = append(order, int32(n)), true
+		}
+	}
+	for i := 0; i < len(order) && len(order) < len(choice); i++ {
+		options, _ := p.arrivals(order[i])
+		for _, c := range options {
+			if n := p.options[c].node; !queued[n] {
+				order, queued[n] = append(order, n), true
+			}
+		}
+	}
+	for sweep, switched := 0, true; sweep < lookAheadSweeps && switched; sweep++ {
+		switched = false
+		for _, n := range order {
+			best, gain := p.bestOption(choice[n], v, negligible)
+			switched = switched || best != choice[n]
+			choice[n], v[n] = best, v[n]+max(gain, 0)
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package exact
+
+import (
+	"container/heap"
+	"math"
+	"slices"
+)
+
+// undecided returns a choice that is yet to be made at every node.
+func (p *process) undecided() []int32 { return slices.Repeat([]int32{noOption}, p.nodes()) }
+
+func everyOption(int32) bool { return true }
+
+// steer completes a choice, from the allowed options, so that each node leads to
+// the end of the episode or to a node that was decided already. A node with no
+// way there keeps noOption.
+//
+// Any option that may come nearer would get there in the end, but one that mostly
+// drifts away can take too long for its values to be proven. So of those, each
+// node takes the one that comes nearest on average.
+func (p *process) steer(choice []int32, allowed func(c int32) bool) {
+	distance, order := p.distances(choice, allowed)
+	passed := make([]bool, len(choice))
+	for _, n := range order {
+		if choice[n] == noOption {
+			nearest := math.Inf(1)
+			for c := p.first[n]; c < p.first[n+1]; c++ {
+				to, _ := p.moves.Row(c)
+				if !allowed(c) || (p.options[c].ending == 0 && !slices.ContainsFunc(to, func(n int32) bool { return passed[n] })) {
+					continue
+				}
+				if mean, _ := p.moves.Dot(int(c), distance); choice[n] == noOption || mean < nearest {
+					choice[n], nearest = c, mean
+				}
+			}
+		}
+		passed[n] = true
+	}
+}
+
+// distances is Dijkstra's search, where a move of probability p takes 1/p tries.
+// It returns the nodes that it reached, nearest first.
+func (p *process) distances(choice []int32, allowed func(c int32) bool) (distance []float64, order []int32) {
+	distance = slices.Repeat([]float64{math.Inf(1)}, len(choice))
+	var queue waypoints
+	offer := func(n int32, d float64) {
+		if d < distance[n] {
+			distance[n] = d
+			heap.Push(&queue, waypoint{d, n})
+		}
+	}
+	tries := func(probability float64) float64 { return min(1/probability, 1e100) }
+	for c, o := range p.options {
+		if choice[o.node] != noOption {
+			offer(o.node, 0)
+		} else if o.ending > 0 && allowed(int32(c)) {
+			offer(o.node, tries(o.ending))
+		}
+	}
+	for len(queue) > 0 {
+		w := heap.Pop(&queue).(waypoint)
+		if w.distance > distance[w.node] {
+			continue
+		}
+		order = append(order, w.node)
+		options, probabilities := p.arrivals(w.node)
+		for k, c := range options {
+			if allowed(c) {
+				offer(p.options[c].node, w.distance+tries(probabilities[k]))
+			}
+		}
+	}
+	return distance, order
+}
+
+type waypoint struct {
+	distance float64
+	node     int32
+}
+
+// waypoints is a [heap.Interface] with the nearest on top.
+type waypoints []waypoint
+
+func (w waypoints) Len() int           { return len(w) }
+func (w waypoints) Less(i, j int) bool { return w[i].distance < w[j].distance }
+func (w waypoints) Swap(i, j int)      { w[i], w[j] = w[j], w[i] }
+func (w *waypoints) Push(x any)        { *w = append(*w, x.(waypoint)) }
+
+func (w *waypoints) Pop() any {
+	last := (*w)[len(*w)-1]
+	*w = (*w)[:len(*w)-1]
+	return last
+}

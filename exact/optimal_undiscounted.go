@@ -1,0 +1,97 @@
+package exact
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/rollout/rollout/mdp"
+)
+
+// ErrNoOptimum means that, at γ = 1, some state has no finite optimal value.
+var ErrNoOptimum = errors.New("there is no optimum at gamma 1")
+
+// The reasons for ErrNoOptimum; each takes a list of states.
+const (
+	gainsForEver = "a policy can gain without limit by going round %s for ever"
+	gainsFrom    = "a policy can gain without limit from %s"
+	losesForEver = "no policy ends the episode from %s, and every one loses without limit"
+	cancelsOut   = "a policy can go round %s for ever on rewards that cancel on average, to within rounding, so its return has no limit"
+)
+
+// noOptimum explains ErrNoOptimum, naming the states for which at is true.
+func noOptimum(m *mdp.Model, reason string, at func(s int) bool) error {
+	states, noun := statesWhere(m, at), "states "
+	if len(states) == 1 {
+		noun = "state "
+	}
+	return fmt.Errorf("%w: %s; use a gamma below 1", ErrNoOptimum, fmt.Sprintf(reason, noun+m.States().List(states)))
+}
+
+// optimizeUndiscounted solves the process of m at γ = 1.
+//
+// Within an end component that pays nothing, a policy can go anywhere for free,
+// or stay for ever, which is worth 0. Greedy policies cannot tell those apart
+// from making progress, so each such component becomes one node that may stop.
+// Every cycle that is left pays something, and must be shown to lose.
+func (p *process) optimizeUndiscounted(ctx context.Context, m *mdp.Model) (plan, error) {
+	g, idling := p.endComponents(func(c int32) bool { return p.options[c].idles() })
+	mayStop := make([]bool, g.count)
+	for c, o := range p.options {
+		mayStop[g.of[o.node]] = mayStop[g.of[o.node]] || idling[c]
+	}
+	merged := p.merge(g, mayStop)
+	choice := merged.undecided()
+	merged.steer(choice, everyOption)
+
+	// Nodes that cannot end are allowed to, only to learn which way they diverge.
+	stuck := make([]bool, g.count)
+	for n, c := range choice {
+		stuck[n] = c == noOption
+		mayStop[n] = mayStop[n] || stuck[n]
+	}
+	if slices.Contains(stuck, true) {
+		merged = p.merge(g, mayStop)
+		choice = merged.undecided()
+		merged.steer(choice, everyOption)
+	}
+
+	refuse := func(reason string, nodes []bool) (plan, error) {
+		return plan{}, noOptimum(m, reason, func(s int) bool { return nodes[g.of[s]] })
+	}
+	best, err := merged.iterate(ctx, choice, 0)
+	if on := onCycle(err); on != nil {
+		return refuse(gainsForEver, on)
+	} else if err != nil {
+		return plan{}, err
+	}
+	shortfall, err := merged.shortfall(ctx, best)
+	if on := onCycle(err); on != nil {
+		return refuse(cancelsOut, on)
+	} else if err != nil {
+		return plan{}, err
+	}
+	if slices.Contains(stuck, true) {
+		return refuse(losesForEver, stuck)
+	}
+	best.bound = max(best.bound, shortfall)
+	return p.unmerge(merged, g, idling, best), nil
+}
+
+// unmerge turns a plan for the merged process into one for p. In a group that is
+// to be left, the idling options lead to the node that leaves it.
+func (p *process) unmerge(merged *process, g grouping, idling []bool, best plan) plan {
+	whole := plan{choice: p.undecided(), v: make([]float64, p.nodes()), bound: best.bound}
+	for c, o := range p.options {
+		source := merged.options[best.choice[g.of[o.node]]].source
+		if source == int32(c) || (source == noOption && idling[c] && whole.choice[o.node] == noOption) {
+			whole.choice[o.node] = int32(c)
+		}
+		whole.v[o.node] = best.v[g.of[o.node]]
+	}
+	if slices.Contains(whole.choice, noOption) {
+		p.steer(whole.choice, func(c int32) bool { return idling[c] })
+	}
+	return whole
+}
