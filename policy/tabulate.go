@@ -117,7 +117,7 @@ func (s *search) addRoot(state int) error {
 // visit returns the node of a state and memory, adding it if it is new.
 func (s *search) visit(state int32, memory any, came link) (int32, error) {
 	value := reflect.ValueOf(memory)
-	if !value.Comparable() {
+	if memory != nil && !value.Comparable() {
 		return 0, fmt.Errorf("a memory of type %T cannot be a map key; use numbers and strings, or arrays or structs of them", memory)
 	}
 	key := nodeKey{state, memory}
