@@ -184,17 +184,17 @@ func (b *Builder) buildRows() error {
 		}
 		row := mergeRepeats(m.outcomes[r.first:r.end])
 		var total sum
-		for _, o := range row {
-			total.add(o.P)
+		for j := range row {
+			total.add(row[j].P)
 		}
 		divisor, ok := total.divisor(len(row))
 		if !ok {
 			return &Error{Line: int(r.line), Message: fmt.Sprintf("state %q, action %q: the probabilities sum to %.6g, not 1",
 				m.states.Name(int(r.state)), m.actions.Name(int(r.action)), total.value())}
 		}
-		for _, o := range row {
+		for j := range row {
+			o := &row[j]
 			o.P /= divisor
-			kept = append(kept, o)
 			if o.Reward < m.lowest {
 				m.lowest = o.Reward
 			}
@@ -202,6 +202,7 @@ func (b *Builder) buildRows() error {
 				m.highest = o.Reward
 			}
 		}
+		kept = append(kept, row...)
 		m.firstPair[r.state+1]++
 		m.action, m.firstOutcome = append(m.action, int(r.action)), append(m.firstOutcome, int32(len(kept)))
 	}
@@ -217,6 +218,13 @@ func (b *Builder) buildRows() error {
 // mergeRepeats sorts a row, so that the order it was written in cannot change a
 // result, and adds up outcomes that differ only in probability.
 func mergeRepeats(row []Outcome) []Outcome {
+	ascending := 1
+	for ascending < len(row) && row[ascending-1].Next < row[ascending].Next {
+		ascending++
+	}
+	if ascending >= len(row) {
+		return row // the usual case in large models
+	}
 	slices.SortFunc(row, func(x, y Outcome) int {
 		switch {
 		case x.Next != y.Next:

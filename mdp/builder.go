@@ -126,8 +126,17 @@ func (b *Builder) Reserve(pairs, outcomes int) {
 		b.fail("%d outcomes are outside the limit of %d", max(pairs, outcomes), MaxOutcomes)
 	}
 	if b.err == nil {
-		b.runs, b.m.outcomes = slices.Grow(b.runs, pairs), slices.Grow(b.m.outcomes, outcomes)
+		b.runs, b.m.outcomes = grow(b.runs, pairs), grow(b.m.outcomes, outcomes)
 	}
+}
+
+// grow is slices.Grow, but a first allocation is left to make, which need not
+// clear memory that is fresh from the system.
+func grow[T any](s []T, n int) []T {
+	if cap(s) == 0 {
+		return make([]T, 0, n)
+	}
+	return slices.Grow(s, n)
 }
 
 // State returns the index of the named state, declaring it if it is new.
