@@ -38,10 +38,11 @@ func replace(path string, write func(io.Writer) error) error {
 		}
 		return firstError(fill(f, write), f.Close())
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+	if path, err = followLinks(path); err != nil {
+		return err
 	}
-	temporary := filepath.Join(filepath.Dir(path), ".rollout-"+rand.Text()+".tmp")
+	dir, _ := filepath.Split(path)
+	temporary := dir + ".rollout-" + rand.Text() + ".tmp"
 	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
@@ -54,6 +55,22 @@ func replace(path string, write func(io.Writer) error) error {
 		return err
 	}
 	return os.Rename(temporary, path)
+}
+
+// followLinks returns the file that path leads to, which need not exist yet.
+// It cleans no path, since ".." after a linked folder is not its textual parent.
+func followLinks(path string) (string, error) {
+	for range 255 {
+		target, err := os.Readlink(path)
+		if err != nil {
+			return path, nil // not a link
+		}
+		if dir, _ := filepath.Split(path); !filepath.IsAbs(target) {
+			target = dir + target
+		}
+		path = target
+	}
+	return "", errors.New("its symbolic links form a loop")
 }
 
 func fill(f *os.File, write func(io.Writer) error) error {

@@ -1,0 +1,37 @@
+package suggest_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/rollout/rollout/internal/suggest"
+)
+
+func TestClosest(t *testing.T) {
+	candidates := []string{"searches", "search", "wait", "recharge", "été", "up"}
+	for typed, want := range map[string]string{
+		"serach": "search", "serch": "search", "searchh": "search", "SEARCH": "search", "wiat": "wait", "weit": "wait",
+		"éte": "été", "pu": "up", "charge": "recharge",
+		"wait": "", "": "", "x": "", "sleep": "", strings.Repeat("a", 1000): "",
+	} {
+		if got, ok := suggest.Closest(typed, candidates); got != want || ok != (want != "") {
+			t.Errorf("Closest(%.20q) = %q, %v; want %q", typed, got, ok, want)
+		}
+	}
+	if got, _ := suggest.Closest("r0cx", []string{"r0c0", "r0c1"}); got != "r0c0" {
+		t.Errorf("a tie gave %q, not the first", got)
+	}
+}
+
+func TestHint(t *testing.T) {
+	for candidates, want := range map[string]string{
+		"low high":          `; did you mean "high"?`,
+		"a b":               "; choose from a, b",
+		"a b c d e f g h i": "",
+		"":                  "",
+	} {
+		if got := suggest.Hint("hihg", strings.Fields(candidates)); got != want {
+			t.Errorf("among %q: got %q, want %q", candidates, got, want)
+		}
+	}
+}
