@@ -14,7 +14,7 @@ import (
 //   - Values of different types are unequal, so history.actions == ["wait"]
 //     would be quietly false. A view that is compared becomes a list first.
 //   - A float is compared with an int through big rationals, so reward > 0 would
-//     cost more than the rest of a call. The literal becomes a float when needed.
+//     cost more than the rest of a call. The int becomes a float, if that is exact.
 //   - Lists and tuples have no count method.
 //
 // Each change passes an operand through a [filter], which is added to predeclared.
@@ -63,13 +63,18 @@ func (r rewriter) comparison(e *syntax.BinaryExpr) {
 	case syntax.EQL, syntax.NEQ, syntax.LT, syntax.LE, syntax.GT, syntax.GE:
 		_, literalX := e.X.(*syntax.Literal)
 		_, literalY := e.Y.(*syntax.Literal)
-		if n, ok := smallInt(e.Y); ok {
+		switch n, ok := smallInt(e.Y); {
+		case ok:
 			*e = *r.through(compareWith(e.Op, n), e.X, e.OpPos)
-		} else if !literalX && !literalY {
+		case e.Op != syntax.EQL && e.Op != syntax.NEQ:
+			e.X, e.Y = r.through(orderable, e.X, e.OpPos), r.through(orderable, e.Y, e.OpPos)
+		case !literalX && !literalY:
 			e.X, e.Y = r.asList(e.X, decisive(e.Y), e.OpPos), r.asList(e.Y, decisive(e.X), e.OpPos)
 		}
 	}
 }
+
+const largestExact = 1 << 53 // floats hold every whole number up to this
 
 // smallInt returns the value of an int literal, such as 3 or -3, that a float holds exactly.
 func smallInt(e syntax.Expr) (int64, bool) {
@@ -79,7 +84,7 @@ func smallInt(e syntax.Expr) (int64, bool) {
 	}
 	if literal, ok := e.(*syntax.Literal); ok {
 		n, ok := literal.Value.(int64)
-		return sign * n, ok && n <= 1<<53
+		return sign * n, ok && n <= largestExact
 	}
 	return 0, false
 }
@@ -95,6 +100,29 @@ func compareWith(op syntax.Token, n int64) func(starlark.Value) (starlark.Value,
 		return starlark.Bool(holds), err
 	}
 }
+
+// orderable prepares an operand of < and its kin.
+func orderable(x starlark.Value) (starlark.Value, error) {
+	switch x := x.(type) {
+	case *view:
+		return x.list(), nil
+	case starlark.Int:
+		if n, ok := x.Int64(); ok && n >= 0 && n < int64(len(wholeFloats)) {
+			return wholeFloats[n], nil
+		} else if ok && n >= -largestExact && n <= largestExact {
+			return starlark.Float(n), nil
+		}
+	}
+	return x, nil
+}
+
+// wholeFloats saves orderable an allocation.
+var wholeFloats = func() (floats [1024]starlark.Value) {
+	for n := range floats {
+		floats[n] = starlark.Float(n)
+	}
+	return floats
+}()
 
 // decisive returns how many items of a list settle its comparison with other.
 func decisive(other syntax.Expr) int {
