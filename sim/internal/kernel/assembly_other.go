@@ -1,3 +1,5 @@
+//go:build !amd64
+
 package kernel
 
 func assembly() []*Kernel { return nil }

@@ -1,0 +1,29 @@
+package kernel
+
+import "golang.org/x/sys/cpu"
+
+// assembly returns the kernels that this processor can run, fastest first.
+func assembly() (usable []*Kernel) {
+	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX2 {
+		usable = append(usable, &Kernel{"avx512", beginAVX512, advanceAVX512, retireGo})
+	}
+	if cpu.X86.HasAVX2 {
+		usable = append(usable, &Kernel{"avx2", beginGo, advanceAVX2, retireGo})
+	}
+	return usable
+}
+
+// prefetchSlots is the size of table above which the assembly asks for each
+// lane's next slot ahead of time. Smaller ones stay in the nearest caches.
+const prefetchSlots = 512 << 10 / slotBytes
+
+// Each routine does what its twin in lanes.go does, to whole groups of lanes.
+
+//go:noescape
+func beginAVX512(l *lanes, n int, from *launch)
+
+//go:noescape
+func advanceAVX512(l *lanes, from, to int, t *Table, weights []float64)
+
+//go:noescape
+func advanceAVX2(l *lanes, from, to int, t *Table, weights []float64)
