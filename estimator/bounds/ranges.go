@@ -1,0 +1,104 @@
+package bounds
+
+import (
+	"context"
+	"math"
+)
+
+// Scoring says how the rewards of an episode are added up. The zero value is
+// the discounted sum of the rewards as paid.
+type Scoring struct {
+	MeanRewards bool // each step pays its action's expected reward
+	Stopped     bool // no discount, but the episode may be stopped after any step
+}
+
+// Ranges holds the lowest and highest scores of episodes cut at a horizon.
+type Ranges struct {
+	ByStart []Interval
+	// ToGo holds the score of the rest of any episode, from any of its steps.
+	ToGo Interval
+	// Rounding is a generous allowance for the floating-point error in one
+	// score, and in the ranges.
+	Rounding float64
+}
+
+// Ranges runs value iteration for the worst and the best luck, over the actions
+// and outcomes that have positive probability.
+func (b *Bounds) Ranges(ctx context.Context, horizon int, scoring Scoring) (Ranges, error) {
+	discount := b.gamma
+	if scoring.Stopped {
+		discount = 1
+	}
+	scoring.Stopped = scoring.Stopped && b.gamma < 1
+	current, next := make([]Interval, b.nodes()), make([]Interval, b.nodes())
+	var toGo Interval
+	k, limit := 0, min(horizon, b.affordable())
+	for ; k < limit; k++ {
+		if err := ctx.Err(); err != nil {
+			return Ranges{}, err
+		}
+		all, changed := b.sweepRanges(next, current, discount, scoring)
+		current, next, toGo = next, current, toGo.Union(all)
+		if !changed {
+			k = horizon // and so would no later sweep
+			break
+		}
+	}
+	// Whatever was not swept is bounded step by step.
+	rest := b.stepRewards(scoring.Stopped).Scale(math.Pow(discount, float64(k)) * Weight(discount, horizon-k))
+	r := Ranges{ByStart: make([]Interval, len(b.rows)), ToGo: toGo.Add(rest.Union(Interval{}))}
+	for row, entries := range b.rows {
+		swept := Interval{}
+		for i, e := range entries {
+			if i == 0 {
+				swept = current[e.node]
+			}
+			swept = swept.Union(current[e.node])
+		}
+		r.ByStart[row] = swept.Add(rest)
+	}
+	// No partial sum, nor any reward on the way, is much larger than this.
+	size := 2*r.ToGo.Magnitude() + b.rewards.Magnitude()
+	r.Rounding = Rounding(horizon+b.widest, size)
+	return r, nil
+}
+
+// Rounding is the allowance for the floating-point error of a discounted sum of
+// so many terms, whose partial sums stay within ±size.
+func Rounding(terms int, size float64) float64 { return float64(terms+4) * 0x1p-51 * size }
+
+// sweepRanges puts one step in front of current. It returns the union over the
+// nodes, and whether any changed.
+func (p *process) sweepRanges(next, current []Interval, discount float64, scoring Scoring) (all Interval, changed bool) {
+	rewards := p.realised
+	if scoring.MeanRewards {
+		rewards = p.mean
+	}
+	for n := range next {
+		from, to := p.edges(n)
+		if from == to {
+			continue
+		}
+		lower, upper := math.Inf(1), math.Inf(-1)
+		for e := from; e < to; e++ {
+			score := rewards[e]
+			if successor := p.to[e]; successor >= 0 {
+				after := current[successor].Scale(discount)
+				if scoring.Stopped {
+					after = after.Union(Interval{})
+				}
+				score = score.Add(after)
+			}
+			// Plain comparisons: min and max, which must handle NaN, are much slower.
+			if score.Lower < lower {
+				lower = score.Lower
+			}
+			if score.Upper > upper {
+				upper = score.Upper
+			}
+		}
+		next[n] = Interval{lower, upper}
+		all, changed = all.Union(next[n]), changed || next[n] != current[n]
+	}
+	return all, changed
+}

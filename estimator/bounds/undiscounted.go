@@ -1,0 +1,120 @@
+package bounds
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/rollout/rollout/internal/graph"
+	"github.com/rollout/rollout/internal/linsolve"
+	"github.com/rollout/rollout/policy"
+)
+
+// boundLength does what γ = 1 needs: it ends episodes in recurrent classes that
+// pay nothing, and bounds the expected length of what is left.
+func (b *Bounds) boundLength(ctx context.Context) error {
+	if endless := b.endIdleClasses(); len(endless) > 0 {
+		b.unbounded = fmt.Errorf("at gamma 1 the return has no value: an episode never ends, and goes on being paid, once it is in: %s",
+			b.model.States().List(endless))
+		return nil
+	}
+	s := newSurvival(b.process)
+	if err := s.advance(ctx, func() bool { return s.longest <= 0.01 }); err != nil {
+		return err
+	}
+	b.remaining = s.meanLength()
+	if s.longest > 0.5 && b.table != nil {
+		if b.decay = b.certify(ctx); b.decay != nil {
+			b.remaining = min(b.remaining, slices.Max(b.decay.steps))
+		}
+	}
+	switch {
+	case !math.IsInf(b.remaining, 1):
+	case b.table == nil:
+		b.unbounded = errors.New("at gamma 1 the length of an episode cannot be bounded: " +
+			"some policy may never end it, and this one's memory is not finite")
+	default:
+		b.unbounded = errors.New("at gamma 1 the episodes are too long for their length to be bounded")
+	}
+	return nil
+}
+
+func (p *process) graph() graph.Graph {
+	first := make([]int32, len(p.firstBranch))
+	for n, branch := range p.firstBranch {
+		first[n] = p.firstEdge[branch]
+	}
+	return graph.Graph{First: first, To: p.to}
+}
+
+// endIdleClasses finds the classes that an episode cannot leave. It makes those
+// that pay nothing end the episode, and returns the states of the others.
+func (b *Bounds) endIdleClasses() (endless []int) {
+	class, count := b.graph().Components()
+	open, pays := make([]bool, count), make([]bool, count)
+	for n, c := range class {
+		from, to := b.edges(n)
+		open[c] = open[c] || from == to
+		for e := from; e < to; e++ {
+			open[c] = open[c] || b.to[e] == policy.Ended || class[b.to[e]] != c
+			pays[c] = pays[c] || b.realised[e] != Interval{}
+		}
+	}
+	idle := make([]bool, b.inner)
+	for n, c := range class[:b.inner] {
+		if idle[n] = !open[c] && !pays[c]; idle[n] {
+			b.idle, b.canEnd = idle, true
+		} else if !open[c] {
+			endless = append(endless, b.state(n))
+		}
+	}
+	for e, to := range b.to {
+		if to != policy.Ended && idle[to] {
+			b.to[e] = policy.Ended
+		}
+	}
+	slices.Sort(endless)
+	return slices.Compact(endless)
+}
+
+// certificate is a vector h with h ≥ 1 + P·h. It bounds the expected length of
+// an episode from each node, and P·h ≤ rate·h gives p_T ≤ rate^T·h.
+type certificate struct {
+	steps []float64
+	rate  float64
+}
+
+// certify looks for a certificate where episodes are too long for sweeps to see
+// them end. The solver only proposes h: the check here is what proves it.
+func (b *Bounds) certify(ctx context.Context) *certificate {
+	matrix := linsolve.Matrix{First: []int32{0}}
+	for n := range b.nodes() {
+		for e, to := b.edges(n); e < to; e++ {
+			if b.to[e] != policy.Ended {
+				matrix.To, matrix.P = append(matrix.To, b.to[e]), append(matrix.P, b.p[e])
+			}
+		}
+		matrix.First = append(matrix.First, int32(len(matrix.To)))
+	}
+	h, _, err := linsolve.New(matrix, 1).Solve(ctx, slices.Repeat([]float64{1}, b.nodes()))
+	if err != nil {
+		return nil
+	}
+	drop := 1.0 // the least of h - P·h
+	for n := range h {
+		after := 0.0
+		if branch := b.firstBranch[n]; branch < b.firstBranch[n+1] {
+			after = b.expect(branch, h) * (1 + float64(b.widest+8)*0x1p-52)
+		}
+		drop = min(drop, h[n], h[n]-after)
+	}
+	if !(drop > 0) {
+		return nil
+	}
+	for n := range h {
+		h[n] *= (1 + 1e-6) / drop
+	}
+	return &certificate{steps: h, rate: min(1, 1-1/slices.Max(h)+0x1p-51)}
+}

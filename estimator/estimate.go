@@ -1,0 +1,75 @@
+// Package estimator turns episodes into means with intervals that hold.
+//
+// A [Job] is a stream of episodes, each of which gives a value to one or more
+// statistics with a known range. A [Run] has goroutine workers summarise its
+// jobs block by block, and merges the blocks along a fixed binary tree. So
+// memory does not grow with the number of episodes, and the result is the same,
+// bit for bit, however the work is divided.
+//
+// To estimate the values of a model, use package check, which sets all this up.
+// To estimate those of a simulator of your own, use [Simulate].
+package estimator
+
+import (
+	"math"
+
+	"github.com/rollout/rollout/estimator/bounds"
+	"github.com/rollout/rollout/sim"
+)
+
+// Statistic is what is known, before sampling, of a number that each episode gives.
+type Statistic struct {
+	Range    bounds.Interval // holds the number
+	Tail     bounds.Interval // holds the quantity of interest minus the number's mean
+	Rounding float64         // allows for floating-point error in the number
+	Sign     int             // +1 if the quantity cannot be negative, -1 if not positive, else 0
+}
+
+// Allowance is the rounding τ that intervals and tests allow for: that of each
+// value, and that of summing a block and merging up the tree.
+func (st Statistic) Allowance() float64 {
+	return st.Rounding + (maxBlock+64)*0x1p-52*st.Range.Width() + 0x1p-51*st.Range.Magnitude()
+}
+
+// Interval bounds the quantity of interest at level alpha, given the summary of
+// the statistic minus Range.Lower.
+func (st Statistic) Interval(s Summary, method Method, alpha float64) bounds.Interval {
+	offset := bounds.Interval{Lower: st.Range.Lower, Upper: st.Range.Lower}
+	i := method.interval(s, st.Range.Width(), alpha).Add(offset).Widen(st.Allowance()).Add(st.Tail)
+	if method != Student && st.Sign > 0 {
+		i.Lower = max(i.Lower, 0)
+	} else if method != Student && st.Sign < 0 {
+		i.Upper = min(i.Upper, 0)
+	}
+	return i
+}
+
+// Estimate is the result for one statistic.
+type Estimate struct {
+	Episodes int64
+	Mean     float64 // of the truncated statistic; NaN without episodes
+	SD       float64 // its sample standard deviation
+	// Interval holds the untruncated quantity. After a short horizon, it need
+	// not hold Mean.
+	bounds.Interval
+	Method Method
+	sim.Work
+
+	// Statistic and Summary are enough to make an interval at another level.
+	Statistic Statistic
+	Summary   Summary
+}
+
+func newEstimate(st Statistic, s Summary, work sim.Work, method Method, alpha float64) Estimate {
+	e := Estimate{
+		Episodes: s.N, Mean: st.Range.Lower + s.Mean, SD: math.Sqrt(s.Variance()),
+		Interval: st.Interval(s, method, alpha), Method: method, Work: work, Statistic: st, Summary: s,
+	}
+	if s.N == 0 {
+		e.Mean = math.NaN()
+	}
+	return e
+}
+
+// Margin returns how far the interval reaches from the mean, on its longer side.
+func (e Estimate) Margin() float64 { return max(e.Mean-e.Lower, e.Upper-e.Mean) }

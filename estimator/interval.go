@@ -1,0 +1,119 @@
+package estimator
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/rollout/rollout/estimator/bounds"
+)
+
+// Method is a way to put an interval round a mean.
+type Method int
+
+// The methods. The first two are sound: they miss with probability at most α,
+// for every law within the range. docs/intervals.md has the argument.
+const (
+	// Fixed needs a number of episodes chosen in advance.
+	Fixed Method = iota
+	// Anytime holds at every number of episodes at once, so sampling may stop
+	// for any reason.
+	Anytime
+	// Student is the usual t interval: approximate, with no guarantee.
+	Student
+)
+
+// interval bounds the mean of a sample from [0, width].
+func (m Method) interval(s Summary, width, alpha float64) bounds.Interval {
+	if s.N == 0 || (m == Student && s.N == 1) {
+		return bounds.Interval{Upper: width}
+	}
+	if m == Student {
+		half := studentQuantile(1-alpha/2, s.N-1) * math.Sqrt(s.Variance()/float64(s.N))
+		return bounds.Interval{Lower: s.Mean - half, Upper: s.Mean + half}
+	}
+	evidence := twoPoint.bestBet
+	if m == Anytime {
+		evidence = twoPoint.mixedBets
+	}
+	// Rounding can leave a value just outside its range.
+	inside := func(x float64) float64 { return min(max(x, 0), width) }
+	lowest, mean, highest := inside(s.Min), inside(s.Mean), inside(s.Max)
+	threshold := math.Log(2 / alpha)
+	return bounds.Interval{
+		Lower: newTwoPoint(s, lowest, mean-lowest, highest-lowest).lowerEnd(evidence, threshold),
+		Upper: width - newTwoPoint(s, width-highest, highest-mean, highest-lowest).lowerEnd(evidence, threshold),
+	}
+}
+
+func studentQuantile(p float64, freedom int64) float64 {
+	if freedom > 1e8 { // where gonum's t quantile drifts, it is the normal one to 8 digits
+		return distuv.UnitNormal.Quantile(p)
+	}
+	return distuv.StudentsT{Sigma: 1, Nu: float64(freedom)}.Quantile(p)
+}
+
+// twoPoint is the law on y1 ≤ y2 that has a non-negative sample's minimum, mean
+// and variance. A bet that the true mean is above m wins at least as much on the
+// sample as it would on this law.
+type twoPoint struct {
+	n, y1, y2, mean float64
+	w               float64 // the weight of y2
+}
+
+// newTwoPoint takes the minimum, the mean's distance from it, and the maximum's.
+func newTwoPoint(s Summary, y1, d, spread float64) twoPoint {
+	n := float64(s.N)
+	if d <= 0 || spread <= 0 {
+		return twoPoint{n: n, y1: y1, y2: y1, mean: y1}
+	}
+	gap := min(d+s.M2/n/d, spread)
+	return twoPoint{n: n, y1: y1, y2: y1 + gap, mean: y1 + d, w: min(1, d/gap)}
+}
+
+// lowerEnd finds by bisection the largest mean that the evidence rules out.
+func (t twoPoint) lowerEnd(evidence func(twoPoint, float64) float64, threshold float64) float64 {
+	lo, hi := 0.0, t.mean
+	for range 100 {
+		m := (lo + hi) / 2
+		if m == lo || m == hi {
+			break
+		}
+		if evidence(t, m) >= threshold {
+			lo = m
+		} else {
+			hi = m
+		}
+	}
+	return lo
+}
+
+// logWealth is what staking the fraction λ on each value, against the mean m, gains.
+func (t twoPoint) logWealth(lambda, m float64) (total float64) {
+	if t.w < 1 {
+		total += float64((1 - t.w) * math.Log1p(lambda*(t.y1-m)/m))
+	}
+	if t.w > 0 {
+		total += float64(t.w * math.Log1p(lambda*(t.y2-m)/m))
+	}
+	return t.n * total
+}
+
+// bestBet takes the stake that is best in hindsight, which is free at a fixed n.
+func (t twoPoint) bestBet(m float64) float64 {
+	if m <= t.y1 {
+		return t.logWealth(1, m)
+	}
+	return t.logWealth(min(1, (t.mean-m)/(t.y2-m)*m/(m-t.y1)), m)
+}
+
+// mixedBets spreads the capital over 40 stakes. That is a martingale, to which
+// Ville's inequality applies at all n together.
+func (t twoPoint) mixedBets(m float64) float64 {
+	wealth, lambda := 0.0, 0.875
+	for j := range 40 {
+		wealth += float64(4 / float64((j+4)*(j+5)) * math.Exp(min(700, t.logWealth(lambda, m))))
+		lambda /= 2
+	}
+	return math.Log(wealth)
+}

@@ -1,0 +1,208 @@
+package estimator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// MaxWorkers is the most goroutines that a run starts, whatever is asked.
+const MaxWorkers = 4096
+
+// Settings are those that the jobs of a run share.
+type Settings struct {
+	Confidence float64 // of each interval; 0 means 0.95
+	Student    bool    // give t intervals, which have no guarantee
+	Workers    int     // 0 means one for each core
+}
+
+// Validate returns an error for settings that make no sense.
+func (s Settings) Validate() error {
+	if !(s.Confidence >= 0 && s.Confidence < 1) {
+		return fmt.Errorf("confidence is %v, but must be between 0 and 1, such as 0.95", s.Confidence)
+	}
+	if s.Workers < 0 {
+		return fmt.Errorf("workers is %d, but must be at least 1", s.Workers)
+	}
+	return nil
+}
+
+// WithDefaults returns s with its zero values filled in.
+func (s Settings) WithDefaults() Settings {
+	s.Confidence = cmp.Or(s.Confidence, 0.95)
+	s.Workers = min(cmp.Or(s.Workers, runtime.GOMAXPROCS(0)), MaxWorkers)
+	return s
+}
+
+// Run is the sampling of some jobs. While one goroutine samples, others may call
+// Progress, Estimates and Tallies.
+type Run struct {
+	jobs     []Job
+	settings Settings
+
+	mu      sync.Mutex
+	tallies []Tally
+	goals   []int64 // by job: the episodes expected, for Progress
+}
+
+// NewRun returns a run of which nothing is done yet.
+func NewRun(jobs []Job, settings Settings) *Run {
+	return &Run{jobs: jobs, settings: settings.WithDefaults(), tallies: make([]Tally, len(jobs)), goals: make([]int64, len(jobs))}
+}
+
+// span is the blocks from..to-1 of a job.
+type span struct {
+	job      int
+	from, to int64
+}
+
+// Sample does whatever is not done yet. If ctx is cancelled it returns the
+// context's error, and [Run.Estimates] is valid for the work done.
+func (r *Run) Sample(ctx context.Context) error {
+	spans := make([]span, len(r.jobs))
+	for j, job := range r.jobs {
+		if spans[j] = (span{j, 0, job.blocks()}); job.Precision > 0 {
+			spans[j].to = 1
+		}
+		r.setGoal(j, job.episodes(spans[j].to))
+	}
+	for len(spans) > 0 {
+		if err := r.sample(ctx, spans); err != nil {
+			return err
+		}
+		var more []span
+		for _, s := range spans {
+			if r.jobs[s.job].Precision > 0 && ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if to := r.nextLook(s.job, s.to); to > s.to {
+				more = append(more, span{s.job, s.to, to})
+			}
+		}
+		spans = more
+	}
+	return nil
+}
+
+// SampleShard does the index-th of count near-equal parts of the run. The
+// [Run.Tallies] of all the parts, restored into one run, complete it.
+func (r *Run) SampleShard(ctx context.Context, index, count int) error {
+	if index < 0 || index >= count {
+		return fmt.Errorf("there is no shard %d of %d; they are numbered from 0", index, count)
+	}
+	spans := make([]span, len(r.jobs))
+	for j, job := range r.jobs {
+		if job.Precision > 0 {
+			return errors.New("precision cannot be sharded, since when to stop depends on all the episodes so far; give a number of episodes")
+		}
+		// Rotating the parts spreads out jobs that have fewer blocks than there are shards.
+		part := int64((index + j) % count)
+		spans[j] = span{j, job.blocks() * part / int64(count), job.blocks() * (part + 1) / int64(count)}
+		r.setGoal(j, job.episodes(spans[j].to)-job.episodes(spans[j].from))
+	}
+	return r.sample(ctx, spans)
+}
+
+// sample does the missing blocks of some spans. If blocks fail, it returns the
+// error of the first in the queue, whichever worker met one first.
+func (r *Run) sample(ctx context.Context, spans []span) error {
+	q := &queue{run: r, spans: slices.Clone(spans)}
+	var workers errgroup.Group
+	for range r.settings.Workers {
+		workers.Go(func() error { return q.work(ctx) })
+	}
+	return cmp.Or(workers.Wait(), q.err)
+}
+
+func (r *Run) setGoal(j int, episodes int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.goals[j] = episodes
+}
+
+// Progress returns the episodes done and planned. Under a precision, the plan
+// is a forecast that changes as the run goes on.
+func (r *Run) Progress() (done, total int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for j, t := range r.tallies {
+		var episodes int64
+		for _, n := range t {
+			episodes += r.jobs[j].episodes(n.end()) - r.jobs[j].episodes(n.First)
+		}
+		done, total = done+episodes, total+max(episodes, r.goals[j])
+	}
+	return done, total
+}
+
+// Tallies returns the work done so far, by job, to be saved.
+func (r *Run) Tallies() []Tally {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	tallies := make([]Tally, len(r.tallies))
+	for j, t := range r.tallies {
+		tallies[j] = slices.Clone(t)
+	}
+	return tallies
+}
+
+// Restore adds work that a run of the same jobs saved. Work that is already
+// here is ignored.
+func (r *Run) Restore(tallies []Tally) error {
+	if len(tallies) != len(r.jobs) {
+		return fmt.Errorf("the saved work has %d rows, not %d", len(tallies), len(r.jobs))
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for j, t := range tallies {
+		for _, n := range t {
+			if err := n.fits(r.jobs[j]); err != nil {
+				return fmt.Errorf("the saved work is of another run: %w", err)
+			}
+			r.tallies[j] = r.tallies[j].add(n)
+		}
+	}
+	return nil
+}
+
+// Estimates returns the result so far for each statistic of each job.
+func (r *Run) Estimates() [][]Estimate {
+	estimates := make([][]Estimate, len(r.jobs))
+	for j, job := range r.jobs {
+		total := r.prefix(j)
+		estimates[j] = make([]Estimate, len(job.Statistics))
+		for i, s := range total.Summaries {
+			method, alpha := r.method(job, s.N)
+			estimates[j][i] = newEstimate(job.Statistics[i], s, total.Work, method, alpha)
+		}
+	}
+	return estimates
+}
+
+func (r *Run) prefix(j int) Node {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.tallies[j].prefix(len(r.jobs[j].Statistics))
+}
+
+// method picks the interval for n episodes of a job. A planned job keeps a tenth
+// of α for being looked at or stopped early, so the total is at most α whatever
+// prompts the stop.
+func (r *Run) method(job Job, n int64) (Method, float64) {
+	alpha := 1 - r.settings.Confidence
+	switch {
+	case r.settings.Student:
+		return Student, alpha
+	case job.Precision > 0:
+		return Anytime, alpha
+	case n == job.Episodes:
+		return Fixed, 0.9 * alpha
+	}
+	return Anytime, 0.1 * alpha
+}
