@@ -1,0 +1,179 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/rollout/rollout/estimator"
+	"github.com/rollout/rollout/estimator/bounds"
+	"github.com/rollout/rollout/sim"
+)
+
+// Budgets of steps, each about two seconds of one core. They are constants, so
+// that the same command gives the same bytes on every machine.
+const (
+	smallTableBudget  = 1.8e9 // the tuned sampler, on a table that fits the nearest caches
+	mediumTableBudget = 4e8
+	largeTableBudget  = 1e8
+	recordingBudget   = 5e7 // episodes that are written down step by step
+	policyCallBudget  = 5e6 // a call of the policy at each step
+
+	smallTable, mediumTable = 8_000, 500_000 // outcomes
+
+	episodeOverhead = 8 // steps that beginning an episode costs as much as
+)
+
+// When the rows are left to us, all are kept if each gets fewestEpisodes. If not,
+// up to mostChosen are, as many as get chosenEpisodes each.
+const (
+	fewestEpisodes = 100
+	mostRows       = 100_000
+	mostChosen     = 100
+	chosenEpisodes = 2000
+)
+
+// budget returns the steps that the rows of returns may take in all.
+func (p *Plan) budget() float64 {
+	if p.table == nil {
+		return policyCallBudget
+	}
+	switch size := float64(p.model.NumOutcomes()) * float64(p.table.Nodes()) / float64(p.model.NumStates()); {
+	case size <= smallTable:
+		return smallTableBudget
+	case size <= mediumTable:
+		return mediumTableBudget
+	}
+	return largeTableBudget
+}
+
+// settleRows fixes the rows, the table and the horizon.
+func (p *Plan) settleRows(ctx context.Context) (err error) {
+	all := p.model.NumStates() + p.model.NumPairs()
+	chosen := p.options.mayChooseRows() && all > mostRows
+	if chosen {
+		p.rows = p.someRows(mostChosen)
+	} else if p.rows, err = p.allRows(); err != nil {
+		return err
+	}
+	if len(p.rows) == 0 {
+		return errors.New("there are no rows: a terminal state has no actions")
+	}
+	if err := p.tabulate(ctx); err != nil {
+		return err
+	}
+	if err := p.bound(ctx); err != nil {
+		return err
+	}
+	// A small number of episodes, if given, lets more rows stay.
+	episodes := min(fewestEpisodes, float64(p.options.Size(estimator.DefaultEpisodes, 0).Episodes)/4)
+	if cost := p.cost(); chosen || (p.options.mayChooseRows() && cost*max(episodes, 1) > p.budget()) {
+		perRow := cost / float64(len(p.rows)) * float64(len(p.options.Estimators))
+		p.rows = p.someRows(int(min(mostChosen, p.budget()/(chosenEpisodes*perRow))))
+		if err := p.bound(ctx); err != nil {
+			return err
+		}
+		p.note("The model has %d rows of v and q, too many to sample well: these are J and a seeded choice of %d. Name the quantities or states to choose yourself.",
+			all, len(p.rows)/len(p.options.Estimators)-1)
+	}
+	return nil
+}
+
+// bound analyses the rows' episodes and picks the horizon.
+func (p *Plan) bound(ctx context.Context) (err error) {
+	if p.bounds, err = bounds.New(ctx, p.model, p.table, p.gamma, p.starts()); err != nil {
+		return err
+	}
+	if why := p.bounds.Unbounded(); why != nil && p.options.Horizon == 0 {
+		return fmt.Errorf("%w\n  use a gamma below 1, or give a horizon to get the value of that many steps", why)
+	}
+	if p.finite = p.bounds.Unbounded() != nil; p.options.Horizon == 0 {
+		if p.horizon, err = p.chooseHorizon(ctx); err != nil {
+			return err
+		}
+	}
+	if p.cuts, err = p.bounds.Cuts(ctx, p.horizon); err != nil {
+		return err
+	}
+	if p.table == nil {
+		return p.pilot(ctx)
+	}
+	return nil
+}
+
+// longestHorizon is where the automatic horizon stops growing, so that the budget
+// allows some episodes.
+func (p *Plan) longestHorizon() int {
+	longest := p.budget() / fewestEpisodes
+	if p.options.Episodes > 0 || p.options.Precision > 0 {
+		longest = max(longest, 1e6)
+	}
+	return int(longest)
+}
+
+func (p *Plan) chooseHorizon(ctx context.Context) (int, error) {
+	scale := p.bounds.Values().Magnitude()
+	if p.options.wants(Occupancy) {
+		scale = max(scale, p.bounds.Remaining())
+	}
+	weight := p.options.NegligibleWeight(scale)
+	horizon, err := p.bounds.Horizon(ctx, weight, p.longestHorizon())
+	if err != nil || !p.options.wants(Gradient) {
+		return horizon, err
+	}
+	// What is cut off enters the gradient once for each step; see gradientJob.
+	return p.bounds.Horizon(ctx, weight/(2*float64(horizon)+p.bounds.Remaining()), p.longestHorizon())
+}
+
+// pilot measures the episodes of a policy that has no table. The bounds know only
+// the longest-lived policy, which would make the budget far too cautious. Its
+// episodes are no part of the result, and the same for every seed.
+func (p *Plan) pilot(ctx context.Context) error {
+	const episodes = 64
+	plain := sim.NewPlain(p.model, p.policy, p.rules(p.horizon, sim.Realised))
+	groups, score := p.groups(), make([]float64, 1)
+	var steps, allowed float64
+	for k := 0; k < episodes && steps < policyCallBudget/50; k++ {
+		g := k * len(groups) / episodes
+		r := p.rows[groups[g].from]
+		work, err := plain.From(p.startOf(r), r.stream(0, forPilot)).Returns(ctx, int64(k), score)
+		if err != nil {
+			return err
+		}
+		steps, allowed = steps+float64(work.Steps), allowed+p.cuts[g].Steps
+	}
+	for g := range p.cuts {
+		p.cuts[g].Steps *= (steps + 1) / (allowed + 1)
+	}
+	return nil
+}
+
+// length returns what an episode of a group costs, in steps.
+func (p *Plan) length(g int) float64 { return p.cuts[g].Steps + episodeOverhead }
+
+// cost returns the steps that one episode for each row of returns takes.
+func (p *Plan) cost() (steps float64) {
+	for g, rows := range p.groups() {
+		if p.rows[rows.from].quantity.isReturn() {
+			steps += p.length(g)
+		}
+	}
+	return steps
+}
+
+// size returns the size of a job whose episodes have the given length, among jobs
+// that take cost steps for one episode each and share a budget.
+func (p *Plan) size(length, cost, budget float64) estimator.Size {
+	return p.options.Size(affordable(cost, budget), estimator.BlockSize(length, budget/1024))
+}
+
+// affordable returns the episodes that a budget allows, rounded down to two digits.
+func affordable(cost, budget float64) int64 {
+	n := int64(math.Min(math.Max(budget/cost, 1), estimator.DefaultEpisodes))
+	unit := int64(1)
+	for n/unit >= 100 {
+		unit *= 10
+	}
+	return n / unit * unit
+}

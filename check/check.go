@@ -1,0 +1,65 @@
+// Package check samples a model under a policy, computes the same quantities
+// exactly, and says whether the two agree. It is the library's front door.
+//
+// [Run] does both sides; [Estimate] and [Exact] do one each. To watch a run, save
+// it, or split it between machines, take its steps yourself with [Prepare].
+//
+// The two sides share the model and the policy and nothing else: no estimate or
+// interval uses an exact value.
+package check
+
+import (
+	"context"
+
+	"github.com/rollout/rollout/mdp"
+	"github.com/rollout/rollout/policy"
+)
+
+// Run samples, solves and compares. If ctx is cancelled during the sampling, it
+// returns the context's error together with a result that is valid for the work done.
+func Run(ctx context.Context, m *mdp.Model, p policy.Policy, o Options) (*Result, error) {
+	plan, err := Prepare(ctx, m, p, o)
+	if err != nil {
+		return nil, err
+	}
+	if err := plan.Solve(ctx); err != nil {
+		return nil, err
+	}
+	return plan.finish(ctx)
+}
+
+// Estimate is [Run] without the exact side or a verdict.
+func Estimate(ctx context.Context, m *mdp.Model, p policy.Policy, o Options) (*Result, error) {
+	plan, err := Prepare(ctx, m, p, o)
+	if err != nil {
+		return nil, err
+	}
+	return plan.finish(ctx)
+}
+
+// Exact is [Run] without the sampling or a verdict. It gives truncated values
+// only if o has a horizon.
+func Exact(ctx context.Context, m *mdp.Model, p policy.Policy, o Options) (*Result, error) {
+	plan, err := newPlan(m, p, o)
+	if err != nil {
+		return nil, err
+	}
+	if plan.rows, err = plan.allRows(); err != nil {
+		return nil, err
+	}
+	if err := plan.tabulate(ctx); err != nil {
+		return nil, err
+	}
+	if err := plan.Solve(ctx); err != nil {
+		return nil, err
+	}
+	return plan.Result(), nil
+}
+
+func (p *Plan) finish(ctx context.Context) (*Result, error) {
+	err := p.Sample(ctx)
+	if err != nil && ctx.Err() == nil {
+		return nil, err
+	}
+	return p.Result(), err
+}

@@ -1,0 +1,130 @@
+package check
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+)
+
+// evidence is the exponent of Hoeffding's bound for a known variance. If n values
+// are at most c above their mean, and their variance is at most the one given,
+// then their average exceeds the mean by t with probability at most exp(-evidence).
+func evidence(n, t, c, variance float64) float64 {
+	if t <= 0 {
+		return 0
+	}
+	if variance <= 0 || c <= 0 {
+		return math.Inf(1)
+	}
+	ratio := variance / c / c
+	return n * divergence(min(1, (ratio+t/c)/(ratio+1)), ratio/(ratio+1))
+}
+
+// divergence is the Kullback-Leibler divergence between two coins.
+func divergence(p, q float64) (kl float64) {
+	if p > 0 {
+		kl += float64(p * math.Log1p((p-q)/q))
+	}
+	if p < 1 {
+		kl += float64((1 - p) * math.Log1p((q-p)/(1-q)))
+	}
+	return kl
+}
+
+// deviation is how a cell's sample differs from its exact moments.
+type deviation struct {
+	n            float64
+	difference   float64 // sampled minus exact
+	slack        float64 // how much of that may be rounding
+	above, below float64 // how far a value can be from the mean
+	variance     float64
+}
+
+func (c cell) deviation() deviation {
+	st := c.sample.Statistic
+	mean, slack := c.moments.Mean.Value-st.Range.Lower, st.Allowance()+c.moments.Mean.Error
+	return deviation{
+		n: float64(c.sample.Episodes), difference: c.sample.Summary.Mean - mean, slack: slack,
+		above: st.Range.Width() - mean + slack, below: mean + slack, variance: c.moments.Variance.Upper(),
+	}
+}
+
+// excess returns the difference that rounding cannot explain, and the reach of the
+// values on its side.
+func (d deviation) excess() (t, reach float64) {
+	if d.difference > 0 {
+		return max(0, d.difference-d.slack), d.above
+	}
+	return max(0, -d.difference-d.slack), d.below
+}
+
+func (c cell) testMoments(alpha float64) (failure string, gap float64) {
+	d, threshold := c.deviation(), math.Log(2/alpha)
+	// The bound also holds for the largest partial sum up to a planned n, which
+	// covers a run that was stopped early. Under a precision no n was planned, so
+	// every power of two is allowed for.
+	planned := float64(c.size.Episodes)
+	if c.size.Precision > 0 {
+		planned, threshold = math.Ldexp(1, bits.Len64(uint64(c.sample.Episodes-1))), threshold+math.Log(41)
+	}
+	fails := func(t, reach float64) bool { return evidence(planned, t*d.n/planned, reach, d.variance) >= threshold }
+	if fails(d.excess()) {
+		failure = fmt.Sprintf("is sampled as %.6g, but is exactly %.6g", c.sample.Mean, c.moments.Mean.Value)
+	}
+	if !c.random() && d.variance <= d.slack*d.slack*d.n {
+		return failure, d.slack
+	}
+	gap = math.Inf(-1)
+	for _, reach := range []float64{d.above, d.below} {
+		if fails(reach, reach) {
+			gap = max(gap, d.slack+smallest(reach, func(t float64) bool { return fails(t, reach) }))
+		}
+	}
+	return failure, math.Abs(gap)
+}
+
+// smallest finds, to a few digits, where in (0, limit] a condition begins to hold.
+func smallest(limit float64, holds func(float64) bool) float64 {
+	lo, hi := limit*0x1p-60, limit
+	for range 16 {
+		if mid := math.Sqrt(lo) * math.Sqrt(hi); holds(mid) {
+			hi = mid
+		} else {
+			lo = mid
+		}
+	}
+	return hi
+}
+
+// jointTests look for faults that are too small to show in any one cell, each at
+// level alpha. They need planned numbers of episodes.
+func jointTests(cells []cell, alpha float64) (failures []string) {
+	var pooled deviation
+	var count, scatter float64
+	for _, c := range cells {
+		if c.moments == nil || !c.random() {
+			continue
+		}
+		if !c.planned() {
+			return nil
+		}
+		d := c.deviation()
+		t, _ := d.excess()
+		count, scatter = count+1, scatter+min(6, d.n*t*t/d.variance)
+		pooled.n, pooled.above, pooled.below = pooled.n+d.n, max(pooled.above, d.above), max(pooled.below, d.below)
+		pooled.difference += float64(d.n * d.difference)
+		pooled.slack += float64(d.n * d.slack)
+		pooled.variance += float64(d.n * d.variance)
+	}
+	if count == 0 {
+		return nil
+	}
+	// Each term of the scatter lies in [0, 6] and has a mean of at most 1.
+	if scatter /= count; scatter > 1 && count*divergence(scatter/6, 1.0/6) >= math.Log(1/alpha) {
+		failures = append(failures, fmt.Sprintf("The squared errors are %.2f times what the exact variances allow.", scatter))
+	}
+	if t, reach := pooled.excess(); evidence(pooled.n, t/pooled.n, reach, pooled.variance/pooled.n) >= math.Log(2/alpha) {
+		failures = append(failures, fmt.Sprintf("The rows have a common bias of %+.3g.", pooled.difference/pooled.n))
+	}
+	return failures
+}

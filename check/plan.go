@@ -1,0 +1,167 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rollout/rollout/estimator"
+	"github.com/rollout/rollout/estimator/bounds"
+	"github.com/rollout/rollout/mdp"
+	"github.com/rollout/rollout/policy"
+	"github.com/rollout/rollout/sim"
+)
+
+// Plan is a check whose rows, horizon and numbers of episodes are settled. They
+// depend on the model, the policy and the options, but not on the workers.
+//
+// Call Solve, Sample or both, and then Result. While Sample runs, other
+// goroutines may call Progress, Result, Episode and Tallies.
+type Plan struct {
+	model   *mdp.Model
+	policy  policy.Policy
+	table   *policy.Table // nil if the policy's memory is not finite
+	options Options       // resolved
+	gamma   float64
+	rows    []row
+	horizon int
+	finite  bool // the values are those of the first horizon steps
+	notes   []string
+	clock   clock
+
+	// The sampled side, after Prepare.
+	bounds   *bounds.Bounds
+	cuts     []bounds.Cut // by group
+	samplers map[sim.Estimator]sim.Sampler
+	jobs     []estimator.Job // by group
+	run      *estimator.Run
+
+	// The exact side, after Solve.
+	truths []Truth // by row
+	audits []cell
+}
+
+func newPlan(m *mdp.Model, p policy.Policy, o Options) (*Plan, error) {
+	if m == nil || p == nil {
+		return nil, errors.New("a check needs a model and a policy")
+	}
+	o, err := o.resolve(m)
+	if err != nil {
+		return nil, err
+	}
+	return &Plan{model: m, policy: p, options: o, gamma: *o.Discount, horizon: o.Horizon}, nil
+}
+
+// Prepare plans a check, and makes its samplers.
+func Prepare(ctx context.Context, m *mdp.Model, p policy.Policy, o Options) (*Plan, error) {
+	began := time.Now()
+	plan, err := newPlan(m, p, o)
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range []func(context.Context) error{plan.settleRows, plan.makeSamplers, plan.makeJobs} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	plan.run = estimator.NewRun(plan.jobs, plan.options.Settings)
+	plan.clock.prepare.since(began)
+	return plan, nil
+}
+
+// tabulate makes the policy a table, if its memory is finite from the rows' starts.
+func (p *Plan) tabulate(ctx context.Context) error {
+	var starts []mdp.Start
+	if t, ok := p.policy.(*policy.Table); !ok || !t.Memoryless() {
+		starts = p.starts()
+	}
+	table, err := policy.Tabulate(ctx, p.model, p.policy, starts...)
+	if errors.Is(err, policy.ErrNotFinite) {
+		if _, hasMemory := p.policy.(policy.WithMemory); hasMemory {
+			p.note("The policy is run step by step, because %v.", err)
+		}
+		err = nil
+	}
+	if p.table = table; err == nil && p.options.wants(Gradient) && (table == nil || !table.Memoryless()) {
+		return errors.New("the gradient is defined for memoryless policies only; give a table of action probabilities")
+	}
+	return err
+}
+
+func (p *Plan) note(format string, args ...any) {
+	p.notes = append(p.notes, fmt.Sprintf(format, args...))
+}
+
+func (p *Plan) rules(horizon int, e sim.Estimator) sim.Rules {
+	return sim.Rules{Discount: p.gamma, Horizon: horizon, Estimator: e, Idle: p.bounds.Idle()}
+}
+
+func (p *Plan) makeSamplers(ctx context.Context) error {
+	p.samplers = map[sim.Estimator]sim.Sampler{}
+	for _, r := range p.rows {
+		if p.samplers[r.estimator] == nil {
+			sampler, err := p.newSampler(ctx, p.rules(p.horizon, r.estimator))
+			if err != nil {
+				return err
+			}
+			p.samplers[r.estimator] = sampler
+		}
+	}
+	return nil
+}
+
+// newSampler returns the tuned sampler if it can run the policy, else the plain one.
+func (p *Plan) newSampler(ctx context.Context, rules sim.Rules) (sampler sim.Sampler, err error) {
+	if p.table == nil {
+		sampler = sim.NewPlain(p.model, p.policy, rules)
+	} else if sampler, err = sim.NewTuned(ctx, p.table, rules, p.options.Workers); err != nil {
+		return nil, err
+	}
+	if p.options.replaceSampler != nil {
+		sampler = p.options.replaceSampler(rules, sampler)
+	}
+	return sampler, nil
+}
+
+// source returns the episodes behind a row.
+func (p *Plan) source(r row) sim.Source {
+	if !r.quantity.isReturn() {
+		r.state, r.action = none, none
+	}
+	return p.samplers[r.estimator].From(p.startOf(r), r.stream(p.options.Seed, forResult))
+}
+
+// Sample draws the episodes that are not drawn yet. If ctx is cancelled it returns
+// the context's error, and [Plan.Result] is valid for the work done.
+func (p *Plan) Sample(ctx context.Context) error {
+	defer p.clock.sample.since(time.Now())
+	return p.run.Sample(ctx)
+}
+
+// SampleShard draws the index-th of count parts of the episodes, counted from 0.
+func (p *Plan) SampleShard(ctx context.Context, index, count int) error {
+	defer p.clock.sample.since(time.Now())
+	return p.run.SampleShard(ctx, index, count)
+}
+
+// Progress returns the numbers of episodes drawn and planned.
+func (p *Plan) Progress() (done, total int64) { return p.run.Progress() }
+
+// Tallies returns the summaries of the episodes drawn so far, to be saved.
+func (p *Plan) Tallies() []estimator.Tally { return p.run.Tallies() }
+
+// Restore adds the [Plan.Tallies] of an identical plan to this one.
+func (p *Plan) Restore(tallies []estimator.Tally) error { return p.run.Restore(tallies) }
+
+// Episode replays one of the episodes behind the i-th row of the result.
+func (p *Plan) Episode(ctx context.Context, i int, index int64) (*mdp.History, error) {
+	if i < 0 || i >= len(p.rows) || index < 0 || index >= estimator.MaxEpisodes {
+		return nil, fmt.Errorf("there is no episode %d of row %d", index, i)
+	}
+	h := new(mdp.History)
+	if err := p.source(p.rows[i]).Record(ctx, index, h); err != nil {
+		return nil, err
+	}
+	return h, nil
+}

@@ -1,0 +1,158 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/rollout/rollout/exact"
+	"github.com/rollout/rollout/sim"
+)
+
+// Truth is the exact side of a row.
+type Truth struct {
+	// Bounded is the value. For a policy whose memory is not finite, it is the
+	// middle of the bracket, and its error reaches to both ends.
+	exact.Bounded
+	SD        *exact.Bounded // of the realised return, where that is what is sampled
+	Truncated *exact.Bounded // the mean of what is sampled, up to the horizon
+	Bracket   *exact.Bracket // for a policy whose memory is not finite
+
+	variance *exact.Bounded // of what is sampled
+}
+
+// Solve computes the exact side.
+func (p *Plan) Solve(ctx context.Context) error {
+	defer p.clock.exact.since(time.Now())
+	truths := make([]Truth, len(p.rows))
+	solve, audit := p.solveChain, p.auditScript
+	if p.table == nil {
+		solve, audit = p.solveTree, p.auditHeads
+	}
+	if err := solve(ctx, truths); err != nil {
+		return err
+	}
+	if p.run != nil {
+		if err := audit(ctx, truths); err != nil {
+			return err
+		}
+	}
+	p.truths = truths
+	return nil
+}
+
+// solveChain solves a tabulated policy by linear algebra.
+func (p *Plan) solveChain(ctx context.Context, truths []Truth) error {
+	chain := exact.NewChain(p.table, p.gamma)
+	if !p.finite {
+		if err := p.solveForValues(ctx, chain); err != nil {
+			return err
+		}
+	}
+	for _, g := range p.groups() {
+		if p.rows[g.from].quantity.isReturn() {
+			continue
+		}
+		if err := p.solveShared(ctx, chain, p.rows[g.from:g.to], truths[g.from:g.to]); err != nil {
+			return err
+		}
+	}
+	return p.solveReturns(ctx, chain, truths)
+}
+
+// solveForValues solves for v. If a row has no value, but there is a horizon and no
+// sampled side that has settled the matter, it falls back on finite values.
+func (p *Plan) solveForValues(ctx context.Context, chain *exact.Chain) error {
+	began := time.Now()
+	values, err := chain.Values(ctx)
+	p.clock.solve.since(began)
+	if err != nil || p.gamma < 1 || p.run != nil || p.horizon == 0 {
+		return err
+	}
+	for _, start := range p.starts() {
+		if _, err := values.At(start); err != nil {
+			p.finite = true
+		}
+	}
+	return nil
+}
+
+// solveReturns fills in the rows of J, v and q, which come first.
+func (p *Plan) solveReturns(ctx context.Context, chain *exact.Chain, truths []Truth) error {
+	if len(p.rows) == 0 || !p.rows[0].quantity.isReturn() {
+		return nil
+	}
+	var values *exact.Values
+	var variances *exact.Variances
+	var truncated *exact.Truncated
+	var err error
+	if !p.finite {
+		if values, err = chain.Values(ctx); err == nil {
+			variances, err = chain.Variances(ctx)
+		}
+	}
+	if p.horizon > 0 && err == nil {
+		truncated, err = chain.Truncate(ctx, p.horizon)
+	}
+	for i := 0; i < len(p.rows) && p.rows[i].quantity.isReturn() && err == nil; i++ {
+		start, t := p.startOf(p.rows[i]), &truths[i]
+		var whole exact.Moments
+		if truncated != nil {
+			if whole, err = truncated.At(start); err != nil {
+				break
+			}
+			t.Truncated, t.variance = new(whole.Mean), new(whole.Variance)
+		}
+		if !p.finite {
+			if whole.Mean, err = values.At(start); err == nil {
+				whole.Variance, err = variances.At(start)
+			}
+		}
+		if t.Bounded, t.SD = whole.Mean, new(squareRoot(whole.Variance)); p.rows[i].estimator != sim.Realised {
+			t.SD, t.variance = nil, nil
+		}
+	}
+	return err
+}
+
+func squareRoot(x exact.Bounded) exact.Bounded {
+	root := math.Sqrt(max(x.Value, 0))
+	if x.Error == 0 {
+		return exact.Bounded{Value: root, Error: root * 0x1p-52}
+	}
+	// |√a - √b| is at most both √|a-b| and |a-b|/√a.
+	return exact.Bounded{Value: root, Error: min(math.Sqrt(x.Error), x.Error/root)*(1+0x1p-50) + root*0x1p-52}
+}
+
+// solveShared fills in the rows of the occupancy or of the gradient.
+func (p *Plan) solveShared(ctx context.Context, chain *exact.Chain, rows []row, truths []Truth) error {
+	solve := chain.Occupancy
+	if rows[0].quantity == Gradient {
+		solve = chain.Gradient
+	}
+	var whole, truncated []exact.Bounded
+	var err error
+	if p.horizon > 0 {
+		// Without the truncated values, the verdict allows for the tail instead.
+		if truncated, err = solve(ctx, p.options.Start, p.horizon); err != nil && (p.finite || !errors.Is(err, exact.ErrTooLarge)) {
+			return err
+		}
+	}
+	if whole = truncated; !p.finite {
+		if whole, err = solve(ctx, p.options.Start, 0); err != nil {
+			return err
+		}
+	}
+	for i, r := range rows {
+		k := r.state
+		if r.action != none {
+			position, _ := p.model.Position(r.state, r.action)
+			k = p.model.Pair(r.state, position)
+		}
+		if truths[i].Bounded = whole[k]; truncated != nil {
+			truths[i].Truncated = &truncated[k]
+		}
+	}
+	return nil
+}

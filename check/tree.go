@@ -1,0 +1,80 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rollout/rollout/estimator"
+	"github.com/rollout/rollout/exact"
+)
+
+// treeBudget is the number of policy calls that the history trees of all the rows
+// may make.
+const treeBudget = 1_500_000
+
+// solveTree brackets the values of a policy whose memory is not finite.
+func (p *Plan) solveTree(ctx context.Context, truths []Truth) error {
+	if p.options.wants(Occupancy) {
+		return errors.New("the exact occupancy needs a policy with finite memory; write it with start, update and act, or only estimate it")
+	}
+	if err := p.unroll(ctx, truths); err != nil || p.finite || p.run != nil {
+		return err
+	}
+	for _, t := range truths {
+		if !math.IsInf(t.Error, 1) {
+			continue
+		}
+		if p.horizon == 0 {
+			return errors.New("at gamma 1 the value of a policy whose memory is not finite cannot be bracketed on this model\n" +
+				"  use a gamma below 1, or give a horizon to get the value of that many steps")
+		}
+		p.finite = true
+		return p.unroll(ctx, truths)
+	}
+	return nil
+}
+
+func (p *Plan) unroll(ctx context.Context, truths []Truth) error {
+	steps := 0
+	if p.finite {
+		steps = p.horizon
+	}
+	tree, err := exact.NewTree(ctx, p.model, p.policy, p.gamma, steps)
+	if err != nil {
+		return err
+	}
+	// With no horizon, a tree is deep enough once the rest is lost in rounding.
+	deepest := estimator.MaxHorizon
+	if p.gamma < 1 {
+		deepest = int(min(estimator.MaxHorizon, 1+math.Log(0x1p-53)/math.Log(p.gamma)))
+	}
+	failures := make([]error, len(p.rows))
+	var workers errgroup.Group
+	workers.SetLimit(p.options.Workers)
+	for i, r := range p.rows {
+		workers.Go(func() error {
+			b, err := tree.Unroll(ctx, p.startOf(r), cmp.Or(p.horizon, deepest), max(1, treeBudget/len(p.rows)))
+			truths[i], failures[i] = Truth{Bounded: middle(b), Bracket: &b}, err
+			return nil
+		})
+	}
+	return cmp.Or(workers.Wait(), cmp.Or(failures...)) // the first row's error, whatever the workers
+}
+
+func middle(b exact.Bracket) exact.Bounded {
+	if math.IsInf(b.Upper-b.Lower, 0) {
+		return exact.Bounded{Error: math.Inf(1)}
+	}
+	mid := (b.Lower + b.Upper) / 2
+	return exact.Bounded{Value: mid, Error: max(mid-b.Lower, b.Upper-mid) * (1 + 0x1p-51)}
+}
+
+// informative reports whether a tree says anything that sampling could
+// contradict: it met rewards that vary, or it reached the end of its episodes.
+func (p *Plan) informative(b *exact.Bracket) bool {
+	return b.Varied || b.Depth >= p.horizon || (b.Upper-b.Lower <= 1e-9*math.Abs(b.Head.Mean.Value) && b.Head.Mean.Value != 0)
+}
