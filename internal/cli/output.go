@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rollout/rollout/check"
+	"github.com/rollout/rollout/internal/atomicfile"
+	"github.com/rollout/rollout/internal/report"
+	"github.com/rollout/rollout/internal/request"
+)
+
+// output is where a command's document goes, and in what form.
+type output struct {
+	cmd     *cobra.Command
+	format  report.Format
+	path    string
+	timings bool
+}
+
+// takeOutput gives cmd the flags --format and --output.
+func takeOutput(cmd *cobra.Command) *output {
+	o := &output{cmd: cmd}
+	cmd.Flags().Var(request.Parse("", func(text string) error {
+		i, err := request.Choose(text, report.Formats())
+		o.format = report.Format(report.Formats()[i])
+		return err
+	}), "format", "the `form`: table, json, csv or markdown (default: by --output's extension, else table)")
+	cmd.Flags().StringVarP(&o.path, "output", "o", "", "write to this `file` instead of standard output")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(report.Formats(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return o
+}
+
+// withTimings adds the flag --timings.
+func (o *output) withTimings() *output {
+	o.cmd.Flags().BoolVar(&o.timings, "timings", false, "add the seconds that each part took")
+	return o
+}
+
+// check fails before any work if the output would be lost, or would replace an input.
+func (o *output) check(inputs ...string) error { return checkDestination(o.path, inputs...) }
+
+func checkDestination(path string, inputs ...string) error {
+	if path == "" || path == "-" {
+		return nil
+	}
+	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
+		return fmt.Errorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
+	}
+	existing, err := os.Stat(path)
+	if err == nil && existing.IsDir() {
+		return fmt.Errorf("cannot write %s: it is a folder", path)
+	}
+	for _, input := range inputs {
+		file, _ := request.File(input)
+		if info, inputErr := os.Stat(file); err == nil && inputErr == nil && os.SameFile(existing, info) {
+			return fmt.Errorf("cannot write %s: it is an input of this command; choose another name", path)
+		}
+	}
+	return nil
+}
+
+func (o *output) write(d report.Document) error {
+	byExtension := map[string]report.Format{".json": report.JSON, ".csv": report.CSV, ".md": report.Markdown}
+	format := cmp.Or(o.format, byExtension[strings.ToLower(filepath.Ext(o.path))], report.Terminal)
+	if o.path == "" || o.path == "-" {
+		return d.Write(o.cmd.OutOrStdout(), format)
+	}
+	return atomicfile.Write(o.path, func(w io.Writer) error { return d.Write(w, format) })
+}
+
+// conclude writes the document of a run, and returns what decides the exit status:
+// the interruption that stopped it, or else a verdict of disagree.
+func (o *output) conclude(d report.Document, verdict *check.Verdict, stopped error) error {
+	if err := cmp.Or(o.write(d), stopped); err != nil {
+		return err
+	}
+	if verdict != nil && verdict.Outcome == check.Disagree {
+		return errDisagree
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+// Package report turns results into documents, and writes a document as a table
+// for the terminal, as Markdown, as JSON or as CSV.
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// Schema is the version of the JSON output's shape.
+const Schema = 1
+
+// Document is what a command has to say, in both the form that people read and
+// the form that programs do.
+type Document struct {
+	Header []string // sentences above the tables
+	Footer []string // and below them
+	Fields Object   // the top level of the JSON, after "schema" and before the tables
+	Tables []Table  // CSV holds the first only
+}
+
+// Table has Len rows, which are made on demand: there may be millions. Without
+// Record it is for people only, and without Cells for programs only.
+type Table struct {
+	Key string // its name in JSON
+	Len int
+	// Record gives row i for JSON and CSV. Every row has the same keys.
+	Record func(i int) Object
+
+	Caption string
+	Columns []Column
+	// Cells gives row i for people, as plain text, one cell for each column.
+	Cells func(i int) []string
+	// Section, if not nil, names the kind of row i, such as "v". A terminal shows
+	// the first rows of each run of one kind.
+	Section func(i int) string
+	Whole   bool // a terminal shows every row, however many
+}
+
+// Column is a heading for people.
+type Column struct {
+	Heading string
+	Numeric bool // aligned right, and never shortened
+}
+
+// Text returns a column of names.
+func Text(heading string) Column { return Column{Heading: heading} }
+
+// Number returns a column of numbers.
+func Number(heading string) Column { return Column{Heading: heading, Numeric: true} }
+
+// Object is a JSON object whose keys keep their order.
+type Object []Field
+
+// Field is a key and its value: a string, a number, a bool, an [Object], or
+// anything else that encoding/json takes. A nil value or a float that is not
+// finite is left out of JSON, and is an empty cell in CSV.
+type Field struct {
+	Key   string
+	Value any
+}
+
+// With returns o with one more field.
+func (o Object) With(key string, value any) Object { return append(o, Field{key, value}) }
+
+// If returns value if ok, and otherwise nil.
+func If(ok bool, value any) any {
+	if ok {
+		return value
+	}
+	return nil
+}
+
+// Format is a way to write a document.
+type Format string
+
+// The formats.
+const (
+	Terminal Format = "table"
+	JSON     Format = "json"
+	CSV      Format = "csv"
+	Markdown Format = "markdown"
+)
+
+// Formats lists the names of the formats.
+func Formats() []string {
+	return []string{string(Terminal), string(JSON), string(CSV), string(Markdown)}
+}
+
+// Write writes d in the given format.
+func (d Document) Write(w io.Writer, format Format) error {
+	b := bufio.NewWriterSize(w, 1<<16) // it keeps the first error for Flush
+	var err error
+	switch format {
+	case Terminal:
+		d.writeTerminal(b)
+	case Markdown:
+		d.writeMarkdown(b)
+	case JSON:
+		err = d.writeJSON(b)
+	case CSV:
+		err = d.Tables[0].writeCSV(b)
+	default:
+		err = fmt.Errorf("there is no format %q; choose from %s", format, strings.Join(Formats(), ", "))
+	}
+	if err != nil {
+		return err
+	}
+	return b.Flush()
+}

@@ -1,0 +1,49 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/rollout/rollout/check"
+)
+
+// EstimatorNames returns the name of each sim.Estimator, in order.
+func EstimatorNames() []string { return []string{"realised", "mean", "geometric"} }
+
+// estimatorTable compares the estimators. The steps needed for a given precision
+// are proportional to the variance times the steps of an episode.
+func estimatorTable(r *check.Result) Table {
+	type total struct {
+		name                        string
+		rows, variance, steps, cost float64
+	}
+	totals := make([]total, len(r.Options.Estimators))
+	for _, row := range r.Rows {
+		k, e := slices.Index(r.Options.Estimators, row.Estimator), row.Sampled
+		if k < 0 || row.Quantity == check.Occupancy || row.Quantity == check.Gradient || e.Episodes == 0 {
+			continue
+		}
+		t, steps := &totals[k], float64(e.Steps)/float64(e.Episodes)
+		t.rows, t.variance, t.steps, t.cost = t.rows+1, t.variance+e.SD*e.SD, t.steps+steps, t.cost+e.SD*e.SD*steps
+	}
+	for k, t := range totals {
+		totals[k] = total{EstimatorNames()[r.Options.Estimators[k]], t.rows, t.variance / t.rows, t.steps / t.rows, t.cost / t.rows}
+	}
+	caption := "Cost is variance × steps, averaged over the rows: the work for a given precision."
+	if len(totals) > 1 {
+		caption += " Cheapest: " + slices.MinFunc(totals, func(a, b total) int { return cmp.Compare(a.cost, b.cost) }).name + "."
+	}
+	return Table{
+		Key: "estimators", Len: len(totals), Caption: caption,
+		Columns: []Column{Text("estimator"), Number("variance"), Number("steps an episode"), Number("cost")},
+		Record: func(k int) Object {
+			t := totals[k]
+			return Object{{"estimator", t.name}, {"variance", t.variance}, {"steps_per_episode", t.steps}, {"cost", t.cost}}
+		},
+		Cells: func(k int) []string {
+			t := totals[k]
+			return []string{t.name, fmt.Sprintf("%.4g", t.variance), fmt.Sprintf("%.1f", t.steps), fmt.Sprintf("%.4g", t.cost)}
+		},
+	}
+}

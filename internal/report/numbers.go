@@ -1,0 +1,125 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rollout/rollout/estimator/bounds"
+)
+
+// shortest writes x with the fewest digits that read back as x.
+func shortest(x float64) string {
+	if size := math.Abs(x); size != 0 && (size < 1e-6 || size >= 1e21) {
+		return strconv.FormatFloat(x, 'e', -1, 64)
+	}
+	return strconv.FormatFloat(x+0, 'f', -1, 64) // +0 turns -0 into 0
+}
+
+// Count writes n with commas between the thousands.
+func Count[N int | int64](n N) string {
+	digits := strconv.FormatInt(int64(n), 10)
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// Plural writes "1 state" or "2,000 states".
+func Plural[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Count(n) + " " + noun
+}
+
+// Percent writes 0.95 as "95%".
+func Percent(p float64) string { return fmt.Sprintf("%.10g%%", 100*p) }
+
+// Rough writes a size, such as an error, to two digits.
+func Rough(x float64) string {
+	if x >= 100 && x < 1e6 {
+		return Count(int64(math.Ceil(x)))
+	}
+	return strconv.FormatFloat(x, 'g', 2, 64)
+}
+
+// Digits writes the numbers of a column to one number of places.
+type Digits struct {
+	places   int
+	exponent bool // places count from the leading digit
+	ends     int  // the width of an interval's ends
+}
+
+// DigitsFor returns a style that shows two digits of the narrower intervals.
+// Those that have no width to speak of are shown to about seven digits.
+func DigitsFor(intervals []bounds.Interval) Digits {
+	var widths []float64
+	size := 0.0
+	for _, i := range intervals {
+		if math.IsInf(i.Width(), 0) || math.IsNaN(i.Width()) {
+			continue
+		}
+		if size = max(size, i.Magnitude()); i.Width() > 1e-9*i.Magnitude() {
+			widths = append(widths, i.Width())
+		}
+	}
+	widths = slices.DeleteFunc(widths, func(w float64) bool { return w < 1e-11*size && w < 1e-6 })
+	slices.Sort(widths)
+	unit := min(size, max(1, size/1e3)) * 1e-5
+	if len(widths) > 0 {
+		unit = widths[len(widths)/4] / 2
+	}
+	d := Digits{places: 1}
+	if size > 0 {
+		d.places = max(0, 1-int(math.Floor(math.Log10(unit))))
+	}
+	if size >= 1e12 || d.places > 10 {
+		d.places, d.exponent = min(10, max(2, int(math.Ceil(math.Log10(size/unit))))), true
+	}
+	for _, i := range intervals {
+		d.ends = max(d.ends, len(d.round(i.Lower, math.Floor)), len(d.round(i.Upper, math.Ceil)))
+	}
+	return d
+}
+
+// Finer returns the style with more places.
+func (d Digits) Finer(places int) Digits {
+	d.places += places
+	return d
+}
+
+// Number writes x to the nearest, or "" if it is NaN.
+func (d Digits) Number(x float64) string {
+	if math.IsNaN(x) {
+		return ""
+	}
+	if d.exponent && x != 0 {
+		return strconv.FormatFloat(x, 'e', d.places, 64)
+	} else if d.exponent {
+		return "0"
+	}
+	text := strconv.FormatFloat(x, 'f', d.places, 64)
+	if strings.Trim(text, "-0.") == "" {
+		return strings.TrimPrefix(text, "-")
+	}
+	return text
+}
+
+// Interval writes i rounded outward, so that what is printed still holds.
+func (d Digits) Interval(i bounds.Interval) string {
+	return fmt.Sprintf("[%*s, %*s]", d.ends, d.round(i.Lower, math.Floor), d.ends, d.round(i.Upper, math.Ceil))
+}
+
+func (d Digits) round(x float64, direction func(float64) float64) string {
+	if x == 0 || math.IsInf(x, 0) {
+		return d.Number(x)
+	}
+	scale := math.Pow10(d.places)
+	if d.exponent {
+		scale = math.Pow10(min(300, d.places-int(math.Floor(math.Log10(math.Abs(x))))))
+	}
+	return d.Number(direction(x*scale) / scale)
+}

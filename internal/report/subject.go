@@ -1,0 +1,61 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rollout/rollout/mdp"
+)
+
+// Subject is what a document is about, in the user's own words.
+type Subject struct {
+	Model  *mdp.Model
+	Policy string // "" if the document is not about one policy
+	Gamma  float64
+	Start  string // "" if the start plays no part
+}
+
+// Document begins a document about the subject.
+func (s Subject) Document() Document {
+	m := s.Model
+	settings := []string{"gamma " + shortest(s.Gamma)}
+	if s.Policy != "" {
+		settings = append([]string{"policy " + s.Policy}, settings...)
+	}
+	if s.Start != "" {
+		settings = append(settings, "start "+s.Start)
+	}
+	return Document{
+		Header: append([]string{modelLine(m) + "; " + strings.Join(settings, ", ")}, m.Notes()...),
+		Fields: Object{
+			{"model", modelObject(m)}, {"policy", If(s.Policy != "", s.Policy)},
+			{"gamma", s.Gamma}, {"start", If(s.Start != "", s.Start)},
+		},
+	}
+}
+
+func modelLine(m *mdp.Model) string {
+	line := fmt.Sprintf("%s: %s, %s", m.Name(), Plural(m.NumStates(), "state"), Plural(m.NumActions(), "action"))
+	if m.Objective() == mdp.Cost {
+		line += ", values are costs"
+	}
+	return line
+}
+
+func modelObject(m *mdp.Model) Object {
+	return Object{
+		{"name", m.Name()}, {"states", m.NumStates()}, {"actions", m.NumActions()},
+		{"objective", If(m.Objective() == mdp.Cost, "cost")}, {"notes", If(len(m.Notes()) > 0, m.Notes())},
+	}
+}
+
+// Label names a quantity of a state and an action, either of which may be "".
+func Label(quantity, state, action string) string {
+	switch {
+	case state == "":
+		return strings.ToUpper(quantity)
+	case action == "":
+		return quantity + "(" + state + ")"
+	}
+	return quantity + "(" + state + ", " + action + ")"
+}

@@ -1,0 +1,152 @@
+package request
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/rollout/rollout/check"
+	"github.com/rollout/rollout/estimator"
+	"github.com/rollout/rollout/internal/report"
+	"github.com/rollout/rollout/internal/suggest"
+	"github.com/rollout/rollout/mdp"
+	"github.com/rollout/rollout/sim"
+)
+
+// Flags returns the flags of check, each of which sets part of r. Other commands
+// take the ones that they need.
+func (r *Request) Flags() *pflag.FlagSet {
+	f := pflag.NewFlagSet("request", pflag.ContinueOnError)
+	f.SortFlags = false
+	f.StringVar(&r.Policy, "policy", r.Policy, "uniform, optimal, or a `file`: a table of actions or a .star script")
+	f.Var(Parse("", func(text string) error {
+		gamma, err := number(text)
+		if r.Gamma = &gamma; err != nil {
+			return err
+		}
+		return mdp.CheckDiscount(gamma)
+	}), "gamma", "the discount, a `number` from 0 to 1 (default: the model's)")
+	f.StringVar(&r.Start, "start", "", "a `state`, or a file holding a distribution (default: the model's, else uniform)")
+	f.StringVar(&r.StartAction, "start-action", "", "force the first `action`")
+	f.Var(Parse("", r.addQuantities), "of", "a `list` of j, v, q, occupancy, gradient (default: j,v,q)")
+	f.StringArrayVar(&r.States, "state", nil, "keep only this `state`'s rows; repeatable")
+	f.Var(Parse("", r.addEstimators), "estimator", "a `list` of realised, mean, geometric, or all (default: realised)")
+	f.VarP(Count(&r.Episodes, 1, estimator.MaxEpisodes), "episodes", "n", "the `count` of episodes a row, such as 1e6 (default: about two seconds' worth)")
+	f.Var(Parse("", func(text string) (err error) {
+		if r.Precision, err = number(text); err == nil && r.Precision <= 0 {
+			return errors.New("it must be above 0")
+		}
+		return err
+	}), "precision", "sample until every interval is within ± this `number`")
+	f.Var(Count(&r.Horizon, 1, estimator.MaxHorizon), "horizon", "`steps` before an episode is cut (default: enough not to matter)")
+	f.Var(Parse("0.95", func(text string) (err error) {
+		if r.Confidence, err = number(text); err == nil && (r.Confidence <= 0 || r.Confidence >= 1) {
+			return errors.New("it must be between 0 and 1, such as 0.95")
+		}
+		return err
+	}), "confidence", "the `level` of each interval")
+	f.Var(Parse("sound", func(text string) error {
+		i, err := Choose(text, []string{"sound", "student"})
+		r.Student = i == 1
+		return err
+	}), "interval", "the `kind`: sound, or student (approximate, no guarantee)")
+	f.Var(Count(&r.Seed, 0, math.MaxUint64), "seed", "the same `number` gives the same output")
+	f.Var(Count(&r.Workers, 1, estimator.MaxWorkers), "workers", "the `count` of goroutines, which never changes a result (default: all cores)")
+	f.StringVar(&r.Axes, "axes", "", "the `order` of an .npz model's axes: action,state,next or state,action,next")
+	return f
+}
+
+func (r *Request) addQuantities(list string) error {
+	var names []string
+	for _, q := range check.Quantities() {
+		names = append(names, string(q))
+	}
+	for name := range strings.SplitSeq(list, ",") {
+		i, err := Choose(name, names)
+		if err != nil {
+			return err
+		}
+		r.Of = append(r.Of, check.Quantities()[i])
+	}
+	return nil
+}
+
+func (r *Request) addEstimators(list string) error {
+	names := report.EstimatorNames()
+	for name := range strings.SplitSeq(strings.ReplaceAll(strings.ToLower(list), "realized", "realised"), ",") {
+		switch i, err := Choose(name, append(names, "all")); {
+		case err != nil:
+			return err
+		case i == len(names):
+			r.Estimators = append(r.Estimators, sim.Realised, sim.MeanReward, sim.Geometric)
+		default:
+			r.Estimators = append(r.Estimators, sim.Estimator(i))
+		}
+	}
+	return nil
+}
+
+// Choose returns the index of text among lower-case choices, ignoring its case.
+func Choose(text string, choices []string) (int, error) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if i := slices.Index(choices, text); i >= 0 {
+		return i, nil
+	}
+	return 0, fmt.Errorf("there is no %q%s", text, suggest.Hint(text, choices))
+}
+
+// number reads 0.95, 1e-3 or 95%.
+func number(text string) (float64, error) {
+	digits, percent := strings.CutSuffix(strings.TrimSpace(text), "%")
+	if percent {
+		digits += "e-2"
+	}
+	x, err := strconv.ParseFloat(digits, 64)
+	if err != nil || math.IsNaN(x) || math.IsInf(x, 0) {
+		return 0, errors.New("it must be a number, such as 0.95")
+	}
+	return x, nil
+}
+
+// Count returns a flag for a whole number, which may be written 1e6 or 1_000_000.
+// A value below least means that the flag is not set.
+func Count[N int | int64 | uint64](target *N, least, most N) pflag.Value {
+	shown := ""
+	if *target >= least && *target != 0 {
+		shown = fmt.Sprint(*target)
+	}
+	return Parse(shown, func(text string) error {
+		text = strings.ReplaceAll(strings.TrimSpace(text), "_", "")
+		n, err := strconv.ParseUint(text, 10, 64)
+		if x, floatErr := strconv.ParseFloat(text, 64); err != nil && floatErr == nil && x >= 0 && x <= 1<<53 && x == math.Trunc(x) {
+			n, err = uint64(x), nil
+		}
+		if err != nil || n < uint64(least) || n > uint64(most) {
+			return fmt.Errorf("it must be a whole number from %d to %d", least, most)
+		}
+		*target = N(n)
+		return nil
+	})
+}
+
+// Parse returns a flag whose text goes to set. Help shows the given default.
+func Parse(shown string, set func(text string) error) pflag.Value { return &parsed{shown, set} }
+
+type parsed struct {
+	text string
+	set  func(string) error
+}
+
+func (p *parsed) Set(text string) error {
+	p.text = text
+	return p.set(text)
+}
+
+func (p *parsed) String() string { return p.text }
+
+func (p *parsed) Type() string { return "value" }

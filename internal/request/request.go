@@ -1,0 +1,207 @@
+// Package request holds a problem as a user states it, by the names of files,
+// states and flags, and loads it. The command line, experiment files and the lab
+// all fill a request through the same flags.
+package request
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/rollout/rollout/check"
+	"github.com/rollout/rollout/estimator"
+	"github.com/rollout/rollout/exact"
+	"github.com/rollout/rollout/internal/npy"
+	"github.com/rollout/rollout/internal/report"
+	"github.com/rollout/rollout/internal/suggest"
+	"github.com/rollout/rollout/mdp"
+	"github.com/rollout/rollout/mdp/catalog"
+	"github.com/rollout/rollout/mdp/mdpfile"
+	"github.com/rollout/rollout/policy"
+	"github.com/rollout/rollout/policy/policyfile"
+	"github.com/rollout/rollout/policy/script"
+	"github.com/rollout/rollout/sim"
+)
+
+// Names that stand for a policy or a start, and not for a file.
+const (
+	Uniform = "uniform"
+	Optimal = "optimal"
+)
+
+// Request is a model, a policy and the options of a check, none of them loaded.
+type Request struct {
+	Model, Axes        string
+	Policy             string
+	Gamma              *float64
+	Start, StartAction string
+	Of                 []check.Quantity
+	States             []string
+	Estimators         []sim.Estimator
+	estimator.Sampling
+}
+
+// New returns a request with every flag at its default.
+func New() *Request {
+	return &Request{Policy: Uniform, Sampling: estimator.Sampling{Seed: 1, Settings: estimator.Settings{Confidence: 0.95}}}
+}
+
+// Problem is a loaded request.
+type Problem struct {
+	Model   *mdp.Model
+	Policy  policy.Policy
+	Options check.Options // with Discount and Start set
+	Subject report.Subject
+	Seconds float64 // that loading took
+}
+
+// Load reads the request's model, start and policy.
+func (r *Request) Load(ctx context.Context) (*Problem, error) {
+	began := time.Now()
+	m, err := r.LoadModel()
+	if err != nil {
+		return nil, err
+	}
+	p, err := r.For(m)
+	if err != nil {
+		return nil, err
+	}
+	if p.Policy, err = LoadPolicy(ctx, r.Policy, m, p.Subject.Gamma); err != nil {
+		return nil, err
+	}
+	p.Seconds = time.Since(began).Seconds()
+	return p, nil
+}
+
+// LoadModel builds or reads the request's model.
+func (r *Request) LoadModel() (*mdp.Model, error) {
+	if catalog.Has(r.Model) || !looksLikeFile(strings.Split(r.Model, ":")[0]) && !isFile(r.Model) {
+		return catalog.Load(r.Model)
+	}
+	if err := findFile("model", r.Model); err != nil {
+		return nil, err
+	}
+	return mdpfile.Read(r.Model, mdpfile.Options{Axes: r.Axes})
+}
+
+// For resolves everything but the policy against a model.
+func (r *Request) For(m *mdp.Model) (*Problem, error) {
+	o := check.Options{Discount: r.Gamma, Of: r.Of, Estimators: r.Estimators, Sampling: r.Sampling}
+	gamma, err := o.DiscountFor(m)
+	if errors.Is(err, check.ErrNoDiscount) {
+		return nil, fmt.Errorf("%s has no discount of its own; give one, such as --gamma 0.95", m.Name())
+	} else if err != nil {
+		return nil, err
+	}
+	o.Discount = &gamma
+	subject := report.Subject{Model: m, Policy: r.Policy, Gamma: gamma}
+	if o.Start, subject.Start, err = r.LoadStart(m); err != nil {
+		return nil, err
+	}
+	for _, name := range r.States {
+		s, err := m.States().Find(name)
+		if err != nil {
+			return nil, fmt.Errorf("--state: %w", err)
+		}
+		o.States = append(o.States, s)
+	}
+	return &Problem{Model: m, Options: o, Subject: subject}, nil
+}
+
+// LoadStart returns the request's start, and words that say where it came from.
+func (r *Request) LoadStart(m *mdp.Model) (start mdp.Start, words string, err error) {
+	s, isState := m.States().Index(r.Start)
+	switch own := m.Start(); {
+	case isState:
+		start, words = mdp.FromState(s), r.Start
+	case r.Start == "" && len(own) == 1 && own[0].Action == mdp.NoAction:
+		start, words = own, m.States().Name(own[0].State)+" (the model's)"
+	case r.Start == "" && own != nil:
+		start, words = own, "the model's distribution"
+	case r.Start == "" || strings.EqualFold(r.Start, Uniform):
+		start, words = m.UniformStart(), "uniform over all states"
+	case looksLikeFile(r.Start) || isFile(r.Start):
+		if words, err = r.Start, findFile("start", r.Start); err == nil {
+			start, err = mdpfile.ReadStart(r.Start, m)
+		}
+	default:
+		_, err = m.States().Find(r.Start)
+		err = fmt.Errorf("--start: %w", err)
+	}
+	if err != nil || r.StartAction == "" {
+		return start, words, err
+	}
+	a, err := m.Actions().Find(r.StartAction)
+	if err == nil {
+		start, err = m.Force(start, a)
+	}
+	if err != nil {
+		return nil, "", fmt.Errorf("--start-action: %w", err)
+	}
+	return start, words + ", first action " + r.StartAction, nil
+}
+
+// LoadPolicy makes the policy that spec names: uniform, optimal or a file.
+func LoadPolicy(ctx context.Context, spec string, m *mdp.Model, gamma float64) (policy.Policy, error) {
+	switch {
+	case strings.EqualFold(spec, Uniform):
+		return policy.Uniform(m), nil
+	case strings.EqualFold(spec, Optimal):
+		optimum, err := exact.Optimize(ctx, m, gamma)
+		if err != nil {
+			return nil, err
+		}
+		return optimum.Policy(), nil
+	case !looksLikeFile(spec) && !isFile(spec):
+		if meant, ok := suggest.Closest(spec, []string{Uniform, Optimal}); ok {
+			return nil, fmt.Errorf("unknown policy %q; did you mean %q?", spec, meant)
+		}
+		return nil, fmt.Errorf("unknown policy %q; give uniform, optimal or a file", spec)
+	}
+	if err := findFile("policy", spec); err != nil {
+		return nil, err
+	}
+	if ext := strings.ToLower(filepath.Ext(spec)); ext == ".star" || ext == ".py" {
+		return script.Load(spec, m)
+	}
+	return policyfile.Read(spec, m)
+}
+
+// File returns the file that the value of a model, policy or start flag names, if
+// there is one. It takes the key off "file.npz:key".
+func File(spec string) (path string, ok bool) {
+	if i := strings.LastIndex(strings.ToLower(spec), ".npz:"); i >= 0 && npy.IsSpec(spec) {
+		spec = spec[:i+len(".npz")]
+	}
+	return spec, isFile(spec)
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
+func looksLikeFile(spec string) bool { return strings.ContainsAny(spec, `./\`) }
+
+// findFile returns an error, suggesting a file of a similar name, if spec names none.
+func findFile(kind, spec string) error {
+	path, _ := File(spec)
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return nil // the reader reports any other trouble
+	}
+	folder, name := filepath.Split(path)
+	entries, _ := os.ReadDir(filepath.Clean(folder)) // no suggestion without them
+	names := make([]string, len(entries))
+	for i, e := range entries {
+		names[i] = e.Name()
+	}
+	if meant, ok := suggest.Closest(name, names); ok {
+		return fmt.Errorf("there is no %s file %s; did you mean %s?", kind, path, folder+meant)
+	}
+	return fmt.Errorf("there is no %s file %s", kind, path)
+}
