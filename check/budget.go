@@ -114,12 +114,12 @@ func (p *Plan) longestHorizon() int {
 
 func (p *Plan) chooseHorizon(ctx context.Context) (int, error) {
 	scale := p.bounds.Values().Magnitude()
-	if p.options.wants(Occupancy) {
+	if p.options.Wants(Occupancy) {
 		scale = max(scale, p.bounds.Remaining())
 	}
 	weight := p.options.NegligibleWeight(scale)
 	horizon, err := p.bounds.Horizon(ctx, weight, p.longestHorizon())
-	if err != nil || !p.options.wants(Gradient) {
+	if err != nil || !p.options.Wants(Gradient) {
 		return horizon, err
 	}
 	// What is cut off enters the gradient once for each step; see gradientJob.
@@ -155,7 +155,7 @@ func (p *Plan) length(g int) float64 { return p.cuts[g].Steps + episodeOverhead 
 // cost returns the steps that one episode for each row of returns takes.
 func (p *Plan) cost() (steps float64) {
 	for g, rows := range p.groups() {
-		if p.rows[rows.from].quantity.isReturn() {
+		if p.rows[rows.from].quantity.IsReturn() {
 			steps += p.length(g)
 		}
 	}

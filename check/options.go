@@ -26,9 +26,9 @@ const (
 // Quantities returns every quantity, in the order that their rows come in.
 func Quantities() []Quantity { return []Quantity{J, V, Q, Occupancy, Gradient} }
 
-// isReturn reports whether each row of q has episodes of its own, of which it is
+// IsReturn reports whether each row of q has episodes of its own, of which it is
 // the mean return. The rows of the other quantities share the start's episodes.
-func (q Quantity) isReturn() bool { return q == J || q == V || q == Q }
+func (q Quantity) IsReturn() bool { return q == J || q == V || q == Q }
 
 // Options say what to compute. The zero value asks for J, v and q at the model's
 // own γ and start, with as many episodes as about two seconds of one core allow.

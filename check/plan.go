@@ -83,7 +83,7 @@ func (p *Plan) tabulate(ctx context.Context) error {
 		}
 		err = nil
 	}
-	if p.table = table; err == nil && p.options.wants(Gradient) && (table == nil || !table.Memoryless()) {
+	if p.table = table; err == nil && p.options.Wants(Gradient) && (table == nil || !table.Memoryless()) {
 		return errors.New("the gradient is defined for memoryless policies only; give a table of action probabilities")
 	}
 	return err
@@ -126,7 +126,7 @@ func (p *Plan) newSampler(ctx context.Context, rules sim.Rules) (sampler sim.Sam
 
 // source returns the episodes behind a row.
 func (p *Plan) source(r row) sim.Source {
-	if !r.quantity.isReturn() {
+	if !r.quantity.IsReturn() {
 		r.state, r.action = none, none
 	}
 	return p.samplers[r.estimator].From(p.startOf(r), r.stream(p.options.Seed, forResult))

@@ -73,7 +73,8 @@ func (p *Plan) label(r row) string {
 // mayChooseRows reports whether the options leave the rows to us.
 func (o Options) mayChooseRows() bool { return len(o.Of) == 0 && len(o.States) == 0 }
 
-func (o Options) wants(q Quantity) bool {
+// Wants reports whether the options ask for the quantity q.
+func (o Options) Wants(q Quantity) bool {
 	if len(o.Of) == 0 {
 		return q == V || q == Q || (q == J && len(o.States) == 0)
 	}
@@ -85,7 +86,7 @@ func (p *Plan) allRows() ([]row, error) {
 	var rows []row
 	for _, q := range Quantities() {
 		switch {
-		case !p.options.wants(q):
+		case !p.options.Wants(q):
 		case q == J:
 			rows = p.appendRows(rows, J, none, none)
 		case len(p.options.States) > 0:
@@ -115,7 +116,7 @@ func (p *Plan) appendState(rows []row, q Quantity, s int) []row {
 }
 
 func (p *Plan) appendRows(rows []row, q Quantity, s, a int) []row {
-	if !q.isReturn() {
+	if !q.IsReturn() {
 		return append(rows, row{q, s, a, sim.Realised})
 	}
 	for _, e := range p.options.Estimators {
@@ -156,7 +157,7 @@ type group struct{ from, to int }
 func (p *Plan) groups() []group {
 	var groups []group
 	for i, r := range p.rows {
-		if i > 0 && !r.quantity.isReturn() && r.quantity == p.rows[i-1].quantity {
+		if i > 0 && !r.quantity.IsReturn() && r.quantity == p.rows[i-1].quantity {
 			groups[len(groups)-1].to++
 		} else {
 			groups = append(groups, group{i, i + 1})

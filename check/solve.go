@@ -51,7 +51,7 @@ func (p *Plan) solveChain(ctx context.Context, truths []Truth) error {
 		}
 	}
 	for _, g := range p.groups() {
-		if p.rows[g.from].quantity.isReturn() {
+		if p.rows[g.from].quantity.IsReturn() {
 			continue
 		}
 		if err := p.solveShared(ctx, chain, p.rows[g.from:g.to], truths[g.from:g.to]); err != nil {
@@ -80,7 +80,7 @@ func (p *Plan) solveForValues(ctx context.Context, chain *exact.Chain) error {
 
 // solveReturns fills in the rows of J, v and q, which come first.
 func (p *Plan) solveReturns(ctx context.Context, chain *exact.Chain, truths []Truth) error {
-	if len(p.rows) == 0 || !p.rows[0].quantity.isReturn() {
+	if len(p.rows) == 0 || !p.rows[0].quantity.IsReturn() {
 		return nil
 	}
 	var values *exact.Values
@@ -95,7 +95,7 @@ func (p *Plan) solveReturns(ctx context.Context, chain *exact.Chain, truths []Tr
 	if p.horizon > 0 && err == nil {
 		truncated, err = chain.Truncate(ctx, p.horizon)
 	}
-	for i := 0; i < len(p.rows) && p.rows[i].quantity.isReturn() && err == nil; i++ {
+	for i := 0; i < len(p.rows) && p.rows[i].quantity.IsReturn() && err == nil; i++ {
 		start, t := p.startOf(p.rows[i]), &truths[i]
 		var whole exact.Moments
 		if truncated != nil {

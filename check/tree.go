@@ -18,7 +18,7 @@ const treeBudget = 1_500_000
 
 // solveTree brackets the values of a policy whose memory is not finite.
 func (p *Plan) solveTree(ctx context.Context, truths []Truth) error {
-	if p.options.wants(Occupancy) {
+	if p.options.Wants(Occupancy) {
 		return errors.New("the exact occupancy needs a policy with finite memory; write it with start, update and act, or only estimate it")
 	}
 	if err := p.unroll(ctx, truths); err != nil || p.finite || p.run != nil {

@@ -74,11 +74,11 @@ const (
 // commands lists every command under its heading.
 func commands() map[string][]*cobra.Command {
 	return map[string][]*cobra.Command{
-		groupValues:      {newCheck(), newEstimate(), newExact(), newSample()},
+		groupValues:      {newCheck(), newEstimate(), newExact(), newSample(), newSolve()},
 		groupTheory:      {},
 		groupTeaching:    {},
 		groupExperiments: {},
-		groupModels:      {newModels(), newConvert()},
+		groupModels:      {newModels(), newDescribe(), newConvert()},
 	}
 }
 

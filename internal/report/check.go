@@ -91,7 +91,7 @@ func heldLine(held, rows int, brackets bool) string {
 	if brackets {
 		what = "meet the exact bracket"
 	}
-	return fmt.Sprintf("%s of %s %s.", Count(held), Plural(rows, "interval"), what)
+	return fmt.Sprintf("Intervals that %s: %s of %s.", what, Count(held), Count(rows))
 }
 
 // AddVerdict ends a document with a verdict.
@@ -133,13 +133,16 @@ func (s shape) remarks(r *check.Result) (lines []string) {
 	if s.sampled && s.tailMatters {
 		lines = append(lines, "The horizon matters here. The sampled mean is of the truncated return, but the interval is for the whole one, and need not hold it.")
 	}
+	if len(r.Rows) == 0 {
+		return lines
+	}
 	if s.brackets {
 		byDepth := func(a, b check.Row) int { return cmp.Compare(a.Exact.Bracket.Depth, b.Exact.Bracket.Depth) }
-		lines = append(lines, fmt.Sprintf("The policy's memory is not finite, so the exact side expands its histories, up to %s deep, and brackets the rest.",
+		lines = append(lines, fmt.Sprintf("With no finite memory to solve over, the exact side follows histories for up to %s.",
 			Plural(slices.MaxFunc(r.Rows, byDepth).Exact.Bracket.Depth, "step")))
 	} else if !s.sampled {
 		byError := func(a, b check.Row) int { return cmp.Compare(a.Exact.Error, b.Exact.Error) }
-		lines = append(lines, "Each value is proven to within "+Rough(1.05*slices.MaxFunc(r.Rows, byError).Exact.Error)+".")
+		lines = append(lines, provenLine(slices.MaxFunc(r.Rows, byError).Exact.Error))
 	}
 	return lines
 }

@@ -21,7 +21,7 @@ func estimatorTable(r *check.Result) Table {
 	totals := make([]total, len(r.Options.Estimators))
 	for _, row := range r.Rows {
 		k, e := slices.Index(r.Options.Estimators, row.Estimator), row.Sampled
-		if k < 0 || row.Quantity == check.Occupancy || row.Quantity == check.Gradient || e.Episodes == 0 {
+		if k < 0 || !row.Quantity.IsReturn() || e.Episodes == 0 {
 			continue
 		}
 		t, steps := &totals[k], float64(e.Steps)/float64(e.Episodes)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"math"
+	"slices"
 
 	"github.com/rollout/rollout/check"
 	"github.com/rollout/rollout/estimator/bounds"
@@ -92,12 +93,23 @@ type column struct {
 }
 
 func (s shape) table(r *check.Result) Table {
-	columns := s.columns(r)
+	// Each quantity has a scale of its own, but J, v and q share one.
+	byQuantity := map[check.Quantity][]column{}
+	for from, to := 0, 0; from < len(r.Rows); from = to {
+		for to < len(r.Rows) && (r.Rows[to].Quantity == r.Rows[from].Quantity || r.Rows[to].Quantity.IsReturn()) {
+			to++
+		}
+		columns := s.columns(r, r.Rows[from:to])
+		for _, q := range check.Quantities()[slices.Index(check.Quantities(), r.Rows[from].Quantity):] {
+			byQuantity[q] = columns
+		}
+	}
 	t := Table{
 		Key: "rows", Len: len(r.Rows),
 		Record:  func(i int) Object { return s.record(r.Rows[i]) },
 		Section: func(i int) string { return string(r.Rows[i].Quantity) },
 		Cells: func(i int) []string {
+			columns := byQuantity[r.Rows[i].Quantity]
 			cells := make([]string, len(columns))
 			for c, column := range columns {
 				cells[c] = column.cell(r.Rows[i])
@@ -105,13 +117,14 @@ func (s shape) table(r *check.Result) Table {
 			return cells
 		},
 	}
-	for _, c := range columns {
+	for _, c := range s.columns(r, nil) {
 		t.Columns = append(t.Columns, c.Column)
 	}
 	return t
 }
 
-func (s shape) columns(r *check.Result) (columns []column) {
+// columns returns the columns of r, with digits to suit some of its rows.
+func (s shape) columns(r *check.Result, rows []check.Row) (columns []column) {
 	add := func(wanted bool, c Column, cell func(check.Row) string) {
 		if wanted {
 			columns = append(columns, column{c, cell})
@@ -122,7 +135,7 @@ func (s shape) columns(r *check.Result) (columns []column) {
 	}
 	var sampled, truth Digits
 	if s.sampled {
-		sampled = digitsOf(r.Rows, func(row check.Row) bounds.Interval { return row.Sampled.Interval })
+		sampled = digitsOf(rows, func(row check.Row) bounds.Interval { return row.Sampled.Interval })
 	}
 	if s.brackets {
 		bracket = func(row check.Row) bounds.Interval {
@@ -130,7 +143,7 @@ func (s shape) columns(r *check.Result) (columns []column) {
 		}
 	}
 	if truth = sampled.Finer(2); s.brackets || !s.sampled {
-		truth = digitsOf(r.Rows, bracket)
+		truth = digitsOf(rows, bracket)
 	}
 	optional := func(x *exact.Bounded) string {
 		if x == nil {

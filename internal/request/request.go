@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -119,10 +120,8 @@ func (r *Request) LoadStart(m *mdp.Model) (start mdp.Start, words string, err er
 	switch own := m.Start(); {
 	case isState:
 		start, words = mdp.FromState(s), r.Start
-	case r.Start == "" && len(own) == 1 && own[0].Action == mdp.NoAction:
-		start, words = own, m.States().Name(own[0].State)+" (the model's)"
 	case r.Start == "" && own != nil:
-		start, words = own, "the model's distribution"
+		start, words = own, startWords(m, own)+" (the model's)"
 	case r.Start == "" || strings.EqualFold(r.Start, Uniform):
 		start, words = m.UniformStart(), "uniform over all states"
 	case looksLikeFile(r.Start) || isFile(r.Start):
@@ -144,6 +143,16 @@ func (r *Request) LoadStart(m *mdp.Model) (start mdp.Start, words string, err er
 		return nil, "", fmt.Errorf("--start-action: %w", err)
 	}
 	return start, words + ", first action " + r.StartAction, nil
+}
+
+func startWords(m *mdp.Model, start mdp.Start) string {
+	switch {
+	case slices.ContainsFunc(start, func(o mdp.Origin) bool { return o.Action != mdp.NoAction }):
+		return "on " + report.Plural(len(start), "state-action pair")
+	case len(start) > 1:
+		return "on " + report.Plural(len(start), "state")
+	}
+	return m.States().Name(start[0].State)
 }
 
 // LoadPolicy makes the policy that spec names: uniform, optimal or a file.

@@ -1,0 +1,87 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rollout/rollout/exact"
+	"github.com/rollout/rollout/mdp"
+)
+
+// Description says what is in a model, as seen from a start.
+func Description(m *mdp.Model, start string, structure exact.Structure) Document {
+	var terminal []int
+	for s := range m.NumStates() {
+		if m.Terminal(s) {
+			terminal = append(terminal, s)
+		}
+	}
+	gamma, hasGamma := m.Discount()
+	discount := "none; give --gamma"
+	if hasGamma {
+		discount = shortest(gamma)
+	}
+	lowest, highest := m.RewardRange()
+	objective := map[mdp.Objective]string{mdp.Reward: "reward", mdp.Cost: "cost"}[m.Objective()]
+	ending := map[exact.Ending]string{exact.AlwaysEnds: "always", exact.CanEnd: "possibly", exact.NeverEnds: "never"}[structure.Ending]
+	facts := [][]string{
+		{"states", firstNames(m.States())},
+		{"actions", firstNames(m.Actions())},
+		{"state-action pairs", Count(m.NumPairs())},
+		{"outcomes", Count(m.NumOutcomes())},
+		{"discount", discount},
+		{"start", start},
+		{objective + "s", shortest(lowest) + " to " + shortest(highest)},
+		{"terminal states", listed(m.States(), terminal)},
+		{"unreachable states", listed(m.States(), structure.Unreachable)},
+		{"episodes end", endingWords(structure)},
+	}
+	if structure.Ending == exact.CanEnd && len(structure.CannotEnd) > 0 {
+		facts = append(facts, []string{"no way to end from", listed(m.States(), structure.CannotEnd)})
+	}
+	common := Object{
+		{"gamma", If(hasGamma, gamma)}, {"start", start}, {"pairs", m.NumPairs()}, {"outcomes", m.NumOutcomes()},
+		{"objective", objective}, {"reward_min", lowest}, {"reward_max", highest}, {"ends", ending}, {"only_idles", structure.OnlyIdles},
+	}
+	record := slices.Concat(Object{{"name", m.Name()}, {"states", m.NumStates()}, {"actions", m.NumActions()}}, common,
+		Object{{"terminal_states", len(terminal)}, {"unreachable_states", len(structure.Unreachable)}})
+	return Document{
+		Header: append([]string{modelLine(m)}, m.Notes()...),
+		Fields: slices.Concat(Object{{"model", modelObject(m)}}, common, Object{
+			{"terminal", names(m.States(), terminal)}, {"unreachable", names(m.States(), structure.Unreachable)},
+			{"cannot_end", If(structure.Ending == exact.CanEnd, names(m.States(), structure.CannotEnd))},
+		}),
+		Tables: []Table{
+			{Key: "rows", Len: 1, Record: func(int) Object { return record }},
+			{Len: len(facts), Columns: []Column{Text("property"), Text("value")}, Cells: func(i int) []string { return slices.Clone(facts[i]) }},
+		},
+	}
+}
+
+func endingWords(s exact.Structure) string {
+	words := map[exact.Ending]string{
+		exact.AlwaysEnds: "always, under every policy", exact.CanEnd: "possibly; they can also go on for ever", exact.NeverEnds: "never",
+	}[s.Ending]
+	if s.OnlyIdles {
+		words += ", but unpaid in the end, so gamma 1 is fine"
+	}
+	return words
+}
+
+func firstNames(all *mdp.Names) string {
+	if n := all.Len(); all.Numbered() && n > 2 {
+		return fmt.Sprintf("%s: %s to %s", Count(n), all.Name(0), all.Name(n-1))
+	}
+	indices := make([]int, all.Len())
+	for i := range indices {
+		indices[i] = i
+	}
+	return listed(all, indices)
+}
+
+func listed(all *mdp.Names, indices []int) string {
+	if len(indices) == 0 {
+		return "none"
+	}
+	return Count(len(indices)) + ": " + all.List(indices)
+}

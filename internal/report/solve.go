@@ -1,0 +1,166 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rollout/rollout/check"
+	"github.com/rollout/rollout/estimator/bounds"
+	"github.com/rollout/rollout/exact"
+	"github.com/rollout/rollout/mdp"
+)
+
+// optimalRow is J*, v* or q*; a state or action that it does not have is -1.
+type optimalRow struct {
+	quantity      check.Quantity
+	state, action int
+	exact.Bounded
+}
+
+func optimalRows(m *mdp.Model, optimum *exact.Optimum, o check.Options) (rows []optimalRow) {
+	if o.Wants(check.J) {
+		rows = append(rows, optimalRow{check.J, -1, -1, optimum.At(o.Start)})
+	}
+	states := keptStates(m, o)
+	for i := 0; i < len(states) && o.Wants(check.V); i++ {
+		rows = append(rows, optimalRow{check.V, states[i], -1, optimum.V(states[i])})
+	}
+	for i := 0; i < len(states) && o.Wants(check.Q); i++ {
+		for _, a := range m.Available(states[i]) {
+			rows = append(rows, optimalRow{check.Q, states[i], a, optimum.Q(states[i], a)})
+		}
+	}
+	return rows
+}
+
+func keptStates(m *mdp.Model, o check.Options) []int {
+	if len(o.States) > 0 {
+		return slices.Compact(slices.Sorted(slices.Values(o.States)))
+	}
+	states := make([]int, m.NumStates())
+	for s := range states {
+		states[s] = s
+	}
+	return states
+}
+
+// Optimum reports the optimal values that the options ask for, and every action
+// that attains them.
+func Optimum(s Subject, optimum *exact.Optimum, o check.Options) Document {
+	m, d := s.Model, s.Document()
+	rows := optimalRows(m, optimum, o)
+	digits, worst := exactDigits(len(rows), func(i int) exact.Bounded { return rows[i].Bounded })
+	isBest := func(r optimalRow) bool { return r.action >= 0 && slices.Contains(optimum.Best(r.state), r.action) }
+	best := func(r optimalRow) []string {
+		if r.quantity != check.V {
+			return nil
+		}
+		return names(m.Actions(), optimum.Best(r.state))
+	}
+	d.Tables = []Table{{
+		Key: "rows", Len: len(rows),
+		Columns: []Column{Text("quantity"), Number("exact"), Text("optimal actions")},
+		Section: func(i int) string { return string(rows[i].quantity) },
+		Record: func(i int) Object {
+			r := rows[i]
+			return Object{
+				{"quantity", string(r.quantity)}, {"state", If(r.state >= 0, name(m.States(), r.state))}, {"action", If(r.action >= 0, name(m.Actions(), r.action))},
+				{"exact", r.Value}, {"exact_error", r.Error},
+				{"optimal_actions", If(r.quantity == check.V, best(r))}, {"optimal", If(r.quantity == check.Q, isBest(r))},
+			}
+		},
+		Cells: func(i int) []string {
+			r := rows[i]
+			actions := best(r)
+			if isBest(r) {
+				actions = []string{"this one"}
+			}
+			return []string{Label(string(r.quantity)+"*", name(m.States(), r.state), name(m.Actions(), r.action)), digits.Number(r.Value), strings.Join(actions, ", ")}
+		},
+	}}
+	d.Footer = []string{provenLine(worst) + " Actions that tie within the bounds are all listed."}
+	return d
+}
+
+// Improvement reports the steps of policy improvement. settled says that the last
+// policy cannot be improved.
+func Improvement(s Subject, steps []exact.Improvement, settled bool, o check.Options) (Document, error) {
+	m, d, states := s.Model, s.Document(), keptStates(s.Model, o)
+	returns, values := make([]exact.Bounded, len(steps)), make([]exact.Bounded, len(steps)*len(states))
+	for k, step := range steps {
+		var err error
+		returns[k], err = step.Values.At(o.Start)
+		for i := 0; i < len(states) && err == nil; i++ {
+			values[k*len(states)+i], err = step.Values.At(mdp.FromState(states[i]))
+		}
+		if err != nil {
+			return Document{}, err
+		}
+	}
+	digits, worst := exactDigits(len(values), func(i int) exact.Bounded { return values[i] })
+	taken := func(k, s int) []string {
+		var actions []int
+		for i, p := range steps[k].Policy.Probabilities(s) {
+			if p > 0 {
+				actions = append(actions, m.Available(s)[i])
+			}
+		}
+		return names(m.Actions(), actions)
+	}
+	last := len(steps) - 1
+	d.Tables = []Table{{
+		Key: "rows", Len: len(values),
+		Record: func(i int) Object {
+			k, s := i/len(states), states[i%len(states)]
+			return Object{{"step", k}, {"quantity", "v"}, {"state", m.States().Name(s)}, {"exact", values[i].Value}, {"exact_error", values[i].Error}, {"actions", taken(k, s)}}
+		},
+	}, {
+		Key: "improvement", Len: len(steps), Columns: []Column{Number("step"), Number("states changed"), Number("J")},
+		Record: func(k int) Object {
+			return Object{{"step", k}, {"changed", steps[k].Changed}, {"exact", returns[k].Value}, {"exact_error", returns[k].Error}}
+		},
+		Cells: func(k int) []string {
+			return []string{Count(k), Count(steps[k].Changed), digits.Number(returns[k].Value)}
+		},
+	}, {
+		Len: len(states), Columns: []Column{Text("state"), Number("v at first"), Number(fmt.Sprint("v after step ", last)), Text("takes")},
+		Cells: func(i int) []string {
+			return []string{m.States().Name(states[i]), digits.Number(values[i].Value), digits.Number(values[last*len(states)+i].Value), strings.Join(taken(last, states[i]), ", ")}
+		},
+	}}
+	d.Fields, d.Footer = d.Fields.With("optimal", settled), []string{provenLine(worst) + " A further step would still gain."}
+	if settled {
+		d.Footer[0] = provenLine(worst) + " No further step can be proven to gain: the last policy is optimal."
+	}
+	return d, nil
+}
+
+// exactDigits returns a style for n exact values, and the largest of their errors.
+func exactDigits(n int, value func(i int) exact.Bounded) (_ Digits, worst float64) {
+	size := 0.0
+	for i := range n {
+		x := value(i)
+		size, worst = max(size, x.Value, -x.Value), max(worst, x.Error)
+	}
+	return DigitsFor([]bounds.Interval{{Lower: size - worst, Upper: size + worst}}), worst
+}
+
+func provenLine(worst float64) string {
+	return "Each value is proven to within " + Rough(1.05*worst) + "." // two digits, rounded up
+}
+
+func name(names *mdp.Names, i int) string {
+	if i < 0 {
+		return ""
+	}
+	return names.Name(i)
+}
+
+func names(all *mdp.Names, indices []int) []string {
+	list := make([]string, len(indices))
+	for k, i := range indices {
+		list[k] = all.Name(i)
+	}
+	return list
+}
