@@ -36,7 +36,7 @@ func readJSON(r io.Reader, visit func(Value) error) error {
 	if err := s.skipTo(0); err != nil {
 		return err
 	}
-	if _, err := s.decoder.ReadToken(); err != io.EOF {
+	if _, err := s.decoder.ReadToken(); !errors.Is(err, io.EOF) {
 		s.moveTo(s.decoder.InputOffset())
 		return textfile.Errorf(s.line, "there is more after the end of the JSON document; check the brackets")
 	}
@@ -119,7 +119,7 @@ func (s *jsonStream) skipTo(depth int) error {
 }
 
 func (s *jsonStream) explain(err error) error {
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return errEmpty
 	}
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)

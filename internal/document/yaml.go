@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
@@ -19,7 +20,10 @@ const (
 	maxAliased = 10_000_000
 )
 
-var errEmpty = errors.New("the file is empty")
+var (
+	errEmpty = errors.New("the file is empty")
+	bareStar = regexp.MustCompile(`(?m)^\* *:`) // a policy's wildcard, which YAML takes for an alias
+)
 
 func tooDeep(line int) error {
 	return textfile.Errorf(line, "the nesting is deeper than the limit of %d levels", MaxDepth)
@@ -52,9 +56,9 @@ func parseYAML(text []byte) (root *yaml.Node, err error) {
 	for {
 		var doc yaml.Node
 		switch err := loader.Load(&doc); {
-		case err == io.EOF && root == nil:
+		case errors.Is(err, io.EOF) && root == nil:
 			return nil, errEmpty
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
 			return nil, explainYAML(err, text)
@@ -79,7 +83,7 @@ func explainYAML(err error, text []byte) error {
 	if e.ContextMsg != "" && e.ContextMark.Line > 0 {
 		message += fmt.Sprintf(" (%s that begins on line %d)", e.ContextMsg, e.ContextMark.Line)
 	}
-	if lines := bytes.Split(text, []byte("\n")); line <= len(lines) && bytes.HasPrefix(bytes.TrimSpace(lines[line-1]), []byte("*:")) {
+	if bareStar.Match(text) {
 		message += `; write "*" in quotes`
 	}
 	return textfile.Errorf(line, "invalid YAML: %s", message)

@@ -78,8 +78,12 @@ func Flag(text string) (bool, error) {
 
 // Integer reads a whole number in its usual spelling only, as numbered states have.
 func Integer(text string) (int, bool) {
+	digits := strings.TrimPrefix(text, "-")
+	if digits == "" || len(text) > 18 || digits[0] < '1' || digits[0] > '9' {
+		return 0, text == "0"
+	}
 	i, err := strconv.Atoi(text)
-	return i, err == nil && len(text) <= 18 && strconv.Itoa(i) == text
+	return i, err == nil
 }
 
 // Whole turns a whole number that was saved as a float, as pandas's 3.0 and

@@ -54,7 +54,8 @@ func fragile(name string) bool {
 	if _, whole := scalar.Integer(name); whole || name == "" {
 		return false
 	}
-	return strings.Contains("=+-@", name[:1]) || strings.Trim(name, "0123456789.,/:%+-eE") == "" && strings.ContainsAny(name[:1], "0123456789.")
+	numeric := strings.Contains("0123456789.", name[:1]) && strings.Trim(name, "0123456789.,/:%+-eE") == ""
+	return numeric || strings.Contains("=+-@#", name[:1])
 }
 
 // Role is what a column holds.

@@ -16,7 +16,6 @@ import (
 const (
 	maxPreamble = 64 << 10 // bytes in which the header must begin
 	maxRow      = 16 << 20 // bytes
-	separators  = "\t;,|"
 )
 
 // Reader reads the rows below a header.
@@ -36,10 +35,10 @@ type Reader struct {
 func Open(r io.Reader, isHeader func(cells []string) bool) (*Reader, error) {
 	buffered := bufio.NewReaderSize(r, maxPreamble)
 	head, err := buffered.Peek(maxPreamble)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if len(bytes.TrimSpace(head)) == 0 && err == io.EOF {
+	if len(bytes.TrimSpace(head)) == 0 && errors.Is(err, io.EOF) {
 		return nil, errors.New("the file is empty")
 	}
 	source := &rowLimit{r: buffered, bareReturns: !bytes.Contains(head, []byte("\n"))}
@@ -47,7 +46,10 @@ func Open(r io.Reader, isHeader func(cells []string) bool) (*Reader, error) {
 	if source.bareReturns {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
-	l := findLayout(text, isHeader)
+	l, err := findLayout(text, isHeader)
+	if err != nil {
+		return nil, err
+	}
 	if _, err := buffered.Discard(l.offset); err != nil {
 		return nil, err
 	}
@@ -61,53 +63,6 @@ func Open(r io.Reader, isHeader func(cells []string) bool) (*Reader, error) {
 		s.Header = append(s.Header, header...)
 	}
 	return s, nil
-}
-
-// layout says where the table begins and how it is divided.
-type layout struct {
-	offset    int
-	separator rune
-	header    bool
-}
-
-func findLayout(head string, isHeader func([]string) bool) layout {
-	plain, candidates, offset := layout{}, separators, 0
-	for line := range strings.Lines(head) {
-		// Excel takes the separator from a first line such as "sep=;".
-		if rest, ok := strings.CutPrefix(strings.ToLower(strings.Trim(line, "\"\r\n")), "sep="); ok && rest != "" && strings.Contains(separators, rest[:1]) {
-			candidates, plain = rest[:1], layout{offset: offset + len(line), separator: rune(rest[0])}
-		} else if !strings.HasPrefix(line, "#") || strings.ContainsAny(line[1:min(2, len(line))], separators) {
-			separator, cells := split(line, candidates)
-			if len(cells) > 0 && isHeader(cells) {
-				return layout{offset, separator, true}
-			}
-			if len(cells) > 0 && plain.separator == 0 {
-				plain = layout{offset: offset, separator: separator}
-			}
-		}
-		offset += len(line)
-	}
-	if plain.separator == 0 {
-		plain.separator = ','
-	}
-	return plain
-}
-
-// split divides a line at a tab or a semicolon if it can, since a comma beside
-// one of those is a decimal mark or part of a name.
-func split(line, candidates string) (separator rune, cells []string) {
-	for _, separator := range candidates {
-		if cells, err := newCSV(strings.NewReader(line), separator).Read(); err == nil && len(cells) > 1 {
-			padded := separator == '\t' && strings.Count(line, ",\t")+strings.Count(line, "\t,")+strings.Count(line, ";\t") > 0
-			if !padded {
-				return separator, trim(cells)
-			}
-		}
-	}
-	if separator = ','; len(candidates) == 1 {
-		separator = rune(candidates[0])
-	}
-	return separator, trim([]string{strings.Trim(line, "\"\r\n")})
 }
 
 func newCSV(r io.Reader, separator rune) *csv.Reader {
@@ -147,7 +102,7 @@ func (s *Reader) Next() ([]string, error) {
 }
 
 func (s *Reader) explain(err error) error {
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		if err := s.marks.check(s.rows.Comma); err != nil {
 			return err
 		}

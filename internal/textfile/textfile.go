@@ -75,7 +75,7 @@ type watched struct {
 func (w *watched) Read(p []byte) (int, error) {
 	n, err := w.r.Read(p)
 	w.bytes += int64(n)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		w.err = err
 	}
 	return n, err
@@ -93,7 +93,7 @@ func (f *inflater) Read(p []byte) (int, error) {
 	if f.bytes > min(max(freeBytes, maxRatio*f.compressed.bytes), maxBytes) {
 		return 0, fmt.Errorf("the file inflates past the limit of %d times its size or %d GiB; if it is sound, unzip it first", maxRatio, maxBytes>>30)
 	}
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = fmt.Errorf("the gzip data is cut off or damaged after %d bytes (%w); copy the file again", f.compressed.bytes, err)
 	}
 	return n, err
@@ -148,8 +148,8 @@ func Locate(path string, err error) error {
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		err = e.Err
 	}
-	if strings.HasPrefix(err.Error(), path+":") {
-		return err
+	if file, _, ok := strings.Cut(err.Error(), ": "); ok && (file == path || strings.HasPrefix(path, file+":")) {
+		return err // it names the file already, perhaps without an array's key
 	}
 	return fmt.Errorf("%s: %w", path, err)
 }

@@ -23,6 +23,7 @@ func (r *reader) document(root document.Value) error {
 			return r.value(s, v)
 		})
 	case document.List:
+		r.inOrder = true
 		n, err := root.Items(func(s int, v document.Value) error {
 			if s >= r.model.NumStates() {
 				return nil // counted for the message

@@ -4,7 +4,6 @@
 package weights
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -43,6 +42,7 @@ type reader struct {
 	model   *mdp.Model
 	kind    Kind
 	entries []Entry
+	inOrder bool // the file gives states by their place, and so may give actions that way
 }
 
 // Read returns the entries of a file, or of "file.npz:key". It checks names and
@@ -100,7 +100,7 @@ func (r *reader) single(s int, text string, line int) error {
 		}
 		return r.add(s, mdp.NoAction, p, line)
 	}
-	a, ok := r.action(text)
+	a, ok := r.action(text, r.inOrder)
 	switch {
 	case ok:
 		return r.add(s, a, 1, line)
@@ -113,14 +113,14 @@ func (r *reader) single(s int, text string, line int) error {
 	return textfile.Errorf(line, "state %q: %v", r.stateName(s), err)
 }
 
-// action finds an action by name or, where actions are not numbered, by its position.
-func (r *reader) action(text string) (int, bool) {
+// action finds an action by name or, if asked and actions are not numbered, by its place.
+func (r *reader) action(text string, byPlace bool) (int, bool) {
 	actions := r.model.Actions()
 	if a, ok := scalar.Index(actions, text); ok {
 		return a, true
 	}
 	a, ok := scalar.Integer(scalar.Whole(text))
-	return a, ok && !actions.Numbered() && a >= 0 && a < actions.Len()
+	return a, ok && byPlace && !actions.Numbered() && a >= 0 && a < actions.Len()
 }
 
 func (r *reader) checkLength(n, line int) error {
@@ -145,6 +145,9 @@ func (r *reader) array(spec string) error {
 	states, actions, shape := r.model.NumStates(), r.model.NumActions(), array.Shape
 	isMatrix := len(shape) == 2 && shape[0] == states && shape[1] == actions
 	isVector := len(array.Data) == states && (len(shape) == 1 || len(shape) == 2 && min(shape[0], shape[1]) == 1)
+	if r.inOrder = true; isVector && r.kind == Start {
+		isMatrix = false // with one action, a column is still μ
+	}
 	if !isMatrix && !isVector {
 		return fmt.Errorf("the array has shape %v, but a %s for this model needs [%d] or, by state and action, [%d %d]", shape, r.kind, states, states, actions)
 	}
@@ -160,5 +163,3 @@ func (r *reader) array(spec string) error {
 	}
 	return nil
 }
-
-var errNoRows = errors.New("the file has no rows")

@@ -19,20 +19,13 @@ type csvReader struct {
 	*sheet.Reader
 	csvColumns
 	builder *mdp.Builder
-	states  []csvState // by the builder's index
+	states  csvStates
 	rows    int
 	modelID string // the one value of the idoutcome column
 
 	// Rows mostly come in order, so the last state and action save two look-ups.
 	lastState, lastAction string
 	s, a                  int
-}
-
-type csvState struct {
-	name    string
-	line    int32
-	hasRows bool // it has outcomes, or a row of its own that declares it
-	acts    bool
 }
 
 // readCSV reads a table with one outcome a row.
@@ -47,7 +40,7 @@ func readCSV(text io.Reader, name string) (*mdp.Model, error) {
 	}
 	for {
 		row, err := r.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return r.build()
 		}
 		if err == nil {
@@ -79,16 +72,16 @@ func (r *csvReader) row(row []string) error {
 		return err
 	}
 	if state != r.lastState {
-		r.lastState, r.s = state, r.stateIndex(state)
+		r.lastState, r.s = state, r.states.index(r.builder, state, r.Line)
 	}
 	if action != r.lastAction {
 		r.lastAction, r.a = action, r.builder.Action(cellName(action))
 	}
-	o.Next = int32(r.stateIndex(next))
+	o.Next = int32(r.states.index(r.builder, next, r.Line))
 	if r.builder.Add(r.s, r.a, o); r.builder.Err() != nil {
 		return r.builder.Err()
 	}
-	r.states[r.s].hasRows, r.states[r.s].acts = true, true
+	r.states.all[r.s].hasRows, r.states.all[r.s].acts = true, true
 	r.rows++
 	return checkText(state, action, next)
 }
@@ -132,8 +125,8 @@ func (r *csvReader) partialRow(row []string, state, action string) error {
 	case (state != "" || action != "") && r.Cells < len(r.Header):
 		return fmt.Errorf("the row has only %.40q; remove it if it is a remark, or check that the file is not cut off", state+action)
 	case state != "":
-		if s := r.stateIndex(state); r.builder.Err() == nil {
-			r.states[s].hasRows = true
+		if s := r.states.index(r.builder, state, r.Line); r.builder.Err() == nil {
+			r.states.all[s].hasRows = true
 		}
 	case action != "":
 		r.builder.Action(cellName(action))
@@ -171,31 +164,15 @@ func (r *csvReader) outcome(row []string) (o mdp.Outcome, err error) {
 	return o, nil
 }
 
-func cellName(cell string) string {
-	if name, marked := sheet.Name(cell); marked {
-		return name
-	}
-	return scalar.Whole(cell)
-}
-
-func (r *csvReader) stateIndex(cell string) int {
-	name := cellName(cell)
-	s := r.builder.State(name)
-	if s == len(r.states) {
-		r.states = append(r.states, csvState{name: strings.Clone(name), line: int32(r.Line)})
-	}
-	return s
-}
-
 func (r *csvReader) build() (*mdp.Model, error) {
 	if r.rows == 0 {
 		return nil, errors.New("there are no outcomes below the header")
 	}
-	if err := r.checkSpellings(); err != nil {
+	if err := r.states.checkSpellings(); err != nil {
 		return nil, err
 	}
 	r.builder.TerminalByDefault()
-	r.noteTerminals()
+	r.states.noteTerminals(r.builder)
 	if r.cost {
 		r.builder.SetObjective(mdp.Cost)
 	}
@@ -203,43 +180,4 @@ func (r *csvReader) build() (*mdp.Model, error) {
 		r.builder.Note("The table has no reward column, so every reward is 0.")
 	}
 	return r.builder.Build()
-}
-
-// checkSpellings refuses a state that is terminal only for being spelled
-// unlike one that has rows, as Low is beside low, or 3,0 beside 3.
-func (r *csvReader) checkSpellings() error {
-	rowless := map[string]csvState{}
-	for _, s := range r.states {
-		if !s.hasRows {
-			rowless[foldName(s.name)] = s
-		}
-	}
-	for i := 0; i < len(r.states) && len(rowless) > 0; i++ {
-		if s, ok := rowless[foldName(r.states[i].name)]; ok && r.states[i].acts {
-			return textfile.Errorf(int(s.line), "state %q has no rows, but %q has; spell them alike or, if it is a terminal state, give it a row with the other cells empty", s.name, r.states[i].name)
-		}
-	}
-	return nil
-}
-
-func foldName(name string) string {
-	return scalar.Whole(strings.Replace(strings.ToLower(name), ",", ".", 1))
-}
-
-func (r *csvReader) noteTerminals() {
-	const shown = 5
-	var names []string
-	for _, s := range r.states {
-		if !s.acts {
-			names = append(names, s.name)
-		}
-	}
-	switch list := strings.Join(names[:min(len(names), shown)], ", "); {
-	case len(names) == 1:
-		r.builder.Note("1 state has no rows and is terminal: " + list + ".")
-	case len(names) > shown:
-		r.builder.Note(fmt.Sprintf("%d states have no rows and are terminal: %s and %d more.", len(names), list, len(names)-shown))
-	case len(names) > 1:
-		r.builder.Note(fmt.Sprintf("%d states have no rows and are terminal: %s.", len(names), list))
-	}
 }

@@ -2,7 +2,6 @@ package mdpfile
 
 import (
 	"cmp"
-	"errors"
 	"io"
 	"slices"
 
@@ -34,44 +33,35 @@ func writeNative(out io.Writer, syntax document.Syntax, m *mdp.Model) error {
 	if m.Objective() == mdp.Cost {
 		w.Field(w.words["objective"], w.words["cost"])
 	}
-	if err := w.start(); err != nil {
-		return err
-	}
+	w.start()
 	w.names()
 	w.transitions()
 	return w.Finish()
 }
 
-func (w nativeWriter) start() error {
+func (w nativeWriter) start() {
 	start := w.model.Start()
 	if len(start) == 0 {
-		return nil
+		return
 	}
 	if len(start) == 1 && start[0].Action == mdp.NoAction {
 		w.Field(w.words["start"], w.states[start[0].State])
-		return nil
+		return
 	}
 	w.Open(w.words["start"], document.Map)
-	for len(start) > 0 {
-		first, n := start[0], 0
-		var forced []string
-		for ; n < len(start) && start[n].State == first.State; n++ {
-			if o := start[n]; o.Action != mdp.NoAction {
-				forced = append(forced, w.actions[o.Action]+": "+scalar.Format(o.P))
-			}
+	var forced []string
+	for i, o := range start {
+		if o.Action == mdp.NoAction {
+			w.Field(w.states[o.State], scalar.Format(o.P))
+			continue
 		}
-		switch len(forced) {
-		case 0:
-			w.Field(w.states[first.State], scalar.Format(first.P))
-		case n:
-			w.Field(w.states[first.State], document.Inline(document.Map, forced))
-		default:
-			return errors.New("the start both forces an action and leaves it open in state " + w.states[first.State] + ", which a file cannot hold")
+		forced = append(forced, w.actions[o.Action]+": "+scalar.Format(o.P))
+		if i+1 == len(start) || start[i+1].State != o.State {
+			w.Field(w.states[o.State], document.Inline(document.Map, forced))
+			forced = nil
 		}
-		start = start[n:]
 	}
 	w.Close()
-	return nil
 }
 
 // names lists the actions and the terminal states, and all states if a reader,

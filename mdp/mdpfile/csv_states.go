@@ -1,0 +1,94 @@
+package mdpfile
+
+import (
+	"fmt"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/rollout/rollout/internal/scalar"
+	"github.com/rollout/rollout/internal/sheet"
+	"github.com/rollout/rollout/internal/textfile"
+	"github.com/rollout/rollout/mdp"
+)
+
+// csvStates is what a table has shown of its states so far.
+type csvStates struct {
+	all []csvState // by the builder's index
+
+	// byNumber holds 1 + the index of each state that is named by a number. In a
+	// large file, looking every successor up by name would take most of the time.
+	byNumber []int32
+}
+
+type csvState struct {
+	name    string
+	line    int32
+	hasRows bool // it has outcomes, or a row of its own that declares it
+	acts    bool
+}
+
+func cellName(cell string) string {
+	if name, marked := sheet.Name(cell); marked {
+		return name
+	}
+	return scalar.Whole(cell)
+}
+
+// index returns the builder's index of the state in a cell, declaring it if it is new.
+func (c *csvStates) index(b *mdp.Builder, cell string, line int) int {
+	name := cellName(cell)
+	n, numbered := scalar.Integer(name)
+	numbered = numbered && n >= 0 && n <= mdp.MaxStates
+	if numbered && n < len(c.byNumber) && c.byNumber[n] > 0 {
+		return int(c.byNumber[n] - 1)
+	}
+	s := b.State(name)
+	if s == len(c.all) {
+		c.all = append(c.all, csvState{name: strings.Clone(name), line: int32(line)})
+	}
+	if numbered {
+		c.byNumber = append(c.byNumber, make([]int32, max(n+1-len(c.byNumber), 0))...)
+		c.byNumber[n] = int32(s + 1)
+	}
+	return s
+}
+
+// checkSpellings refuses a state that is terminal only for being spelled
+// unlike one that has rows, as Low is beside low, or 3,0 beside 3.
+func (c *csvStates) checkSpellings() error {
+	rowless := map[string]csvState{}
+	for _, s := range c.all {
+		if !s.hasRows {
+			rowless[foldName(s.name)] = s
+		}
+	}
+	for i := 0; i < len(c.all) && len(rowless) > 0; i++ {
+		if s, ok := rowless[foldName(c.all[i].name)]; ok && c.all[i].acts {
+			return textfile.Errorf(int(s.line), "state %q has no rows, but %q has; spell them alike or, if it is a terminal state, give it a row with the other cells empty", s.name, c.all[i].name)
+		}
+	}
+	return nil
+}
+
+func foldName(name string) string {
+	return scalar.Whole(strings.Replace(strings.ToLower(norm.NFKC.String(name)), ",", ".", 1))
+}
+
+func (c *csvStates) noteTerminals(b *mdp.Builder) {
+	const shown = 5
+	var names []string
+	for _, s := range c.all {
+		if !s.acts {
+			names = append(names, s.name)
+		}
+	}
+	switch list := strings.Join(names[:min(len(names), shown)], ", "); {
+	case len(names) == 1:
+		b.Note("1 state has no rows and is terminal: " + list + ".")
+	case len(names) > shown:
+		b.Note(fmt.Sprintf("%d states have no rows and are terminal: %s and %d more.", len(names), list, len(names)-shown))
+	case len(names) > 1:
+		b.Note(fmt.Sprintf("%d states have no rows and are terminal: %s.", len(names), list))
+	}
+}

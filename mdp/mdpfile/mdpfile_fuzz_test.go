@@ -1,0 +1,69 @@
+package mdpfile
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"testing"
+
+	"github.com/rollout/rollout/internal/document"
+	"github.com/rollout/rollout/internal/mdptest"
+	"github.com/rollout/rollout/mdp"
+)
+
+// textFormat is a reader and a writer.
+type textFormat struct {
+	read  func(io.Reader, string) (*mdp.Model, error)
+	write func(io.Writer, *mdp.Model) error
+}
+
+func nativeFormat(syntax document.Syntax) textFormat {
+	return textFormat{
+		func(r io.Reader, name string) (*mdp.Model, error) { return readNative(r, name, syntax) },
+		func(w io.Writer, m *mdp.Model) error { return writeNative(w, syntax, m) },
+	}
+}
+
+var csvFormat = textFormat{readCSV, func(w io.Writer, m *mdp.Model) error { return writeCSV(w, ".csv", m) }}
+
+// fuzzText checks that no input panics, and that whatever is read survives each
+// writer that accepts it.
+func fuzzText(f *testing.F, format textFormat, stored string, seeds ...string) {
+	f.Add(mdptest.Must(os.ReadFile(stored)))
+	for _, seed := range seeds {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		m, err := format.read(bytes.NewReader(data), "m")
+		if err != nil {
+			return
+		}
+		for _, target := range []textFormat{nativeFormat(document.YAML), nativeFormat(document.JSON), csvFormat} {
+			var text bytes.Buffer
+			if target.write(&text, m) != nil {
+				continue
+			}
+			back, err := target.read(bytes.NewReader(text.Bytes()), "m")
+			if err != nil {
+				t.Fatalf("%v in\n%s", err, &text)
+			}
+			wantSame(t, lawOf(back), lawOf(m))
+		}
+	})
+}
+
+func FuzzYAML(f *testing.F) {
+	fuzzText(f, nativeFormat(document.YAML), "../../examples/robot.yaml",
+		"start: [1/2, 50%]\ntransitions:\n a: &x {go: [&o {to: b}]}\n b: {<<: *x, c: {<<: *o, end: yes}}")
+}
+
+func FuzzJSON(f *testing.F) {
+	fuzzText(f, nativeFormat(document.JSON), "testdata/stored/awkward.json",
+		`{"0": {"0": [[0.5, 0, 1, false], [0.5, 1, 0, true]]}, "1": {}}`,
+		`{"start": {"a": {"x": 1}}, "states": ["b", "a"], "terminal": "b", "transitions": {"a": {"x": {"to": "b"}}}}`)
+}
+
+func FuzzCSV(f *testing.F) {
+	fuzzText(f, csvFormat, "../../examples/robot.csv",
+		"sep=;\ntitle\n;s;a;s';p %;cost;done;idoutcome\n0;1.0;'=a;\"b\";25;1.234,5;0;0\n1;1;'=a;1;75;1,5;TRUE;0\n;z;;;;;;\n")
+}
