@@ -43,6 +43,7 @@ type Request struct {
 	Start, StartAction string
 	Of                 []check.Quantity
 	States             []string
+	Action             string // with one state, picks a row of q; see [Problem.Row]
 	Estimators         []sim.Estimator
 	estimator.Sampling
 }
@@ -59,6 +60,8 @@ type Problem struct {
 	Options check.Options // with Discount and Start set
 	Subject report.Subject
 	Seconds float64 // that loading took
+
+	action int // of the one row, or mdp.NoAction
 }
 
 // Load reads the request's model, start and policy.
@@ -111,7 +114,11 @@ func (r *Request) For(m *mdp.Model) (*Problem, error) {
 		}
 		o.States = append(o.States, s)
 	}
-	return &Problem{Model: m, Options: o, Subject: subject}, nil
+	action, err := r.findAction(m, o.States)
+	if err != nil {
+		return nil, err
+	}
+	return &Problem{Model: m, Options: o, Subject: subject, action: action}, nil
 }
 
 // LoadStart returns the request's start, and words that say where it came from.

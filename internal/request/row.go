@@ -1,0 +1,60 @@
+package request
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"github.com/rollout/rollout/check"
+	"github.com/rollout/rollout/mdp"
+)
+
+// RowFlags returns --state and --action, for the commands that follow one row.
+func (r *Request) RowFlags() *pflag.FlagSet {
+	f := pflag.NewFlagSet("row", pflag.ContinueOnError)
+	f.SortFlags = false
+	f.Var(Parse("", func(state string) error {
+		r.States = []string{state}
+		return nil
+	}), "state", "follow the row of v for this `state` (default: J)")
+	f.StringVar(&r.Action, "action", "", "with --state, follow the row of q for this `action`")
+	return f
+}
+
+// findAction returns the index of the request's action, which its first state must have.
+func (r *Request) findAction(m *mdp.Model, states []int) (int, error) {
+	if r.Action == "" {
+		return mdp.NoAction, nil
+	}
+	if len(states) == 0 {
+		return 0, errors.New("--action needs --state; to force the first action from the start, use --start-action")
+	}
+	a, err := m.Actions().Find(r.Action)
+	if err == nil {
+		err = m.CheckAction(states[0], a)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("--action: %w", err)
+	}
+	return a, nil
+}
+
+// Row returns the problem narrowed to one return: J, or v of its first state, or q
+// of that state and its action. The index is that of the return among the rows of
+// a plan with the narrowed options.
+func (p *Problem) Row() (narrowed *Problem, index int) {
+	one := *p
+	one.Options.Of, one.Options.Estimators = []check.Quantity{check.J}, nil
+	if len(p.Options.States) == 0 {
+		return &one, 0
+	}
+	s := p.Options.States[0]
+	one.Options.Of, one.Options.States, one.Subject.Start = []check.Quantity{check.V}, []int{s}, p.Model.States().Name(s)
+	if p.action != mdp.NoAction {
+		index, _ = p.Model.Position(s, p.action)
+		one.Options.Of = []check.Quantity{check.Q}
+		one.Subject.Start += ", first action " + p.Model.Actions().Name(p.action)
+	}
+	return &one, index
+}
