@@ -1,0 +1,197 @@
+// Package converge studies how the estimate of one return closes in on its exact
+// value: with the episodes, with the horizon, and over many seeds.
+//
+// Exact values are only ever compared with; no estimate or interval uses one. The
+// results depend on neither the workers nor the clock, and memory does not grow
+// with the episodes.
+package converge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/rollout/rollout/check"
+	"github.com/rollout/rollout/estimator/bounds"
+	"github.com/rollout/rollout/exact"
+	"github.com/rollout/rollout/mdp"
+	"github.com/rollout/rollout/policy"
+)
+
+// View names one part of a study.
+type View string
+
+// The views.
+const (
+	RunningView  View = "running"  // the estimate against n, in a band valid at every n
+	ErrorView    View = "error"    // the error over many seeds against n, beside σ/√n
+	HorizonView  View = "horizon"  // the truncation error against the horizon
+	CoverageView View = "coverage" // an interval for each of many seeds, Student t and sound
+	PeekingView  View = "peeking"  // how often an interval that is watched ever misses
+	VisitsView   View = "visits"   // first-visit against every-visit estimates
+)
+
+// Views lists every view, in the order of a result.
+func Views() []View {
+	return []View{RunningView, ErrorView, HorizonView, CoverageView, PeekingView, VisitsView}
+}
+
+// MaxSeeds is the most seeds that a view may compare.
+const MaxSeeds = 10_000
+
+// Options say what to study.
+type Options struct {
+	// Options ask for rows of J, v or q only, and Row is the index of the one to
+	// study. Episodes are those of each seed; 0 lets each view choose from a budget.
+	check.Options
+	Row   int
+	Views []View // nil means running, error and horizon
+	Seeds int    // Seed, Seed+1, ...; 0 lets each view choose
+}
+
+// Result is what a study found. A view that was not asked for is nil.
+type Result struct {
+	Options check.Options // with the defaults filled in
+	Horizon int
+	Finite  bool      // as in [check.Result]
+	Row     check.Row // its Sampled is nil
+
+	Running    *Running
+	Errors     *Errors
+	Truncation *Truncation
+	Coverage   *Coverage
+	Peeking    *Peeking
+	Visits     *Visits
+
+	Omitted []string // for each view that this problem does not allow, why not
+	Partial bool     // the study was interrupted
+}
+
+// Exact returns the interval that is proven to hold the row's value.
+func (r *Result) Exact() bounds.Interval {
+	if b := r.Row.Exact.Bracket; b != nil {
+		return bounds.Interval{Lower: b.Lower, Upper: b.Upper}
+	}
+	return around(r.Row.Exact.Bounded)
+}
+
+// Empty reports whether no view was computed.
+func (r *Result) Empty() bool {
+	return r.Running == nil && r.Errors == nil && r.Truncation == nil && r.Coverage == nil && r.Peeking == nil && r.Visits == nil
+}
+
+// Study is a row that is planned and solved, and ready to be sampled.
+type Study struct {
+	model       *mdp.Model
+	policy      policy.Policy
+	options     Options
+	probe       check.Probe
+	result      Result
+	done, total atomic.Int64 // episodes
+}
+
+// Prepare plans and solves the row of a study.
+func Prepare(ctx context.Context, m *mdp.Model, p policy.Policy, o Options) (*Study, error) {
+	if o.Seeds < 0 || o.Seeds > MaxSeeds {
+		return nil, fmt.Errorf("seeds is %d, but must be between 1 and %d", o.Seeds, MaxSeeds)
+	}
+	plan, err := check.Prepare(ctx, m, p, o.Options)
+	if err == nil {
+		err = plan.Solve(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(o.Views) == 0 {
+		o.Views = []View{RunningView, ErrorView, HorizonView}
+	}
+	planned := plan.Result()
+	o.Options = planned.Options
+	s := &Study{model: m, policy: p, options: o, probe: plan.Probe(o.Row)}
+	s.result = Result{Options: o.Options, Horizon: planned.Horizon, Finite: planned.Finite, Row: planned.Rows[o.Row]}
+	s.result.Row.Sampled = nil
+	return s, nil
+}
+
+// Run computes the views. If ctx is cancelled, it returns the context's error with
+// the views that were finished, and as much of the running estimate as was.
+func (s *Study) Run(ctx context.Context) (*Result, error) {
+	steps := map[View]func(context.Context) error{
+		RunningView: s.running, ErrorView: s.errors, HorizonView: s.truncation,
+		CoverageView: s.coverage, PeekingView: s.peeking, VisitsView: s.visits,
+	}
+	for _, view := range Views() {
+		if !slices.Contains(s.options.Views, view) {
+			continue
+		}
+		if err := steps[view](ctx); err != nil && ctx.Err() != nil {
+			s.result.Partial = true
+			return &s.result, ctx.Err()
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return &s.result, nil
+}
+
+// Progress returns the episodes drawn and planned in the view under way. Other
+// goroutines may call it during Run.
+func (s *Study) Progress() (done, total int64) { return s.done.Load(), s.total.Load() }
+
+func (s *Study) omit(view View, why string) {
+	s.result.Omitted = append(s.result.Omitted, fmt.Sprintf("The %s view is left out: %s.", view, why))
+}
+
+// size returns the seeds and the episodes of each for a view, given those that it
+// would like and the episodes that it can afford in all. It starts the progress anew.
+func (s *Study) size(seeds int, episodes int64, affordable float64) (int, int64) {
+	if seeds > 1 {
+		seeds = cmp.Or(s.options.Seeds, int(min(float64(seeds), max(20, affordable/20))))
+	}
+	for episodes > 10 && float64(episodes)*float64(seeds) > affordable {
+		episodes = roundBelow(episodes)
+	}
+	episodes = cmp.Or(s.options.Episodes, episodes)
+	s.done.Store(0)
+	s.total.Store(episodes * int64(seeds))
+	return seeds, episodes
+}
+
+func (s *Study) alpha() float64 { return 1 - s.options.Confidence }
+
+// cutAt returns the row's probe under another horizon.
+func (s *Study) cutAt(ctx context.Context, horizon int) (check.Probe, error) {
+	o := s.options.Options
+	o.Horizon = horizon
+	plan, err := check.Prepare(ctx, s.model, s.policy, o)
+	if err != nil {
+		return check.Probe{}, err
+	}
+	return plan.Probe(s.options.Row), nil
+}
+
+// Target is the exact value that the estimates of many seeds are held against.
+type Target struct {
+	exact.Bounded
+	// Steps, if positive, says that the estimates and the value are of that many
+	// steps only: a bracket is no value to measure an error from.
+	Steps int
+}
+
+// target returns an exact value, and the probe whose estimates aim at it.
+func (s *Study) target(ctx context.Context) (Target, check.Probe, error) {
+	truth := s.result.Row.Exact
+	if truth.Bracket == nil {
+		return Target{Bounded: truth.Bounded}, s.probe, nil
+	}
+	steps := max(1, truth.Bracket.Depth)
+	probe, err := s.cutAt(ctx, steps)
+	probe.Statistic.Tail, probe.Moments = bounds.Interval{}, &truth.Bracket.Head
+	return Target{Bounded: truth.Bracket.Head.Mean, Steps: steps}, probe, err
+}
+
+func around(x exact.Bounded) bounds.Interval {
+	return bounds.Interval{Lower: x.Lower(), Upper: x.Upper()}
+}

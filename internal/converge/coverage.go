@@ -1,0 +1,115 @@
+package converge
+
+import (
+	"context"
+
+	"github.com/rollout/rollout/estimator"
+	"github.com/rollout/rollout/estimator/bounds"
+)
+
+// Coverage is the two intervals that each of many seeds gives.
+type Coverage struct {
+	Target   Target
+	Episodes int64
+	Trials   []Trial
+}
+
+// Trial is the estimate of one seed.
+type Trial struct {
+	Seed           uint64
+	Mean           float64
+	Student, Sound bounds.Interval
+}
+
+// Holds reports whether an interval holds the target.
+func (t Target) Holds(i bounds.Interval) bool { return i.Meets(around(t.Bounded)) }
+
+// Held counts the intervals of each kind that hold the exact value.
+func (c *Coverage) Held() (student, sound int) {
+	for _, t := range c.Trials {
+		if c.Target.Holds(t.Student) {
+			student++
+		}
+		if c.Target.Holds(t.Sound) {
+			sound++
+		}
+	}
+	return student, sound
+}
+
+func (s *Study) coverage(ctx context.Context) error {
+	target, probe, err := s.target(ctx)
+	if err != nil {
+		return err
+	}
+	seeds, episodes := s.size(100, 1000, probe.Affordable)
+	c, st := &Coverage{Target: target, Episodes: episodes, Trials: make([]Trial, seeds)}, probe.Statistic
+	if err := s.walk(ctx, probe, seeds, []int64{episodes}, func(seed, _ int, so estimator.Summary) {
+		c.Trials[seed] = Trial{
+			Seed: s.options.Seed + uint64(seed), Mean: st.Range.Lower + so.Mean,
+			Student: st.Interval(so, estimator.Student, s.alpha()), Sound: st.Interval(so, estimator.Fixed, s.alpha()),
+		}
+	}); err != nil {
+		return err
+	}
+	s.result.Coverage = c
+	return nil
+}
+
+// Peeking is what comes of looking at an interval again and again.
+type Peeking struct {
+	Target Target
+	Seeds  int
+	Looks  []Look
+}
+
+// Look gives the shares of the seeds whose interval has missed the exact value.
+type Look struct {
+	Episodes                int64
+	StudentNow              float64 // at this look
+	Student, Fixed, Anytime float64 // at this look or an earlier one
+}
+
+// firstPeek is where a t interval is commonly taken to be safe.
+const firstPeek = 30
+
+func (s *Study) peeking(ctx context.Context) error {
+	target, probe, err := s.target(ctx)
+	if err != nil {
+		return err
+	}
+	seeds, episodes := s.size(400, 100_000, probe.Affordable/2)
+	ns := looks(firstPeek, episodes, 20)
+	type misses struct{ now, student, fixed, anytime bool }
+	seen := make([]misses, seeds*len(ns))
+	if err := s.walk(ctx, probe, seeds, ns, func(seed, look int, so estimator.Summary) {
+		missed := func(m estimator.Method) bool { return !target.Holds(probe.Statistic.Interval(so, m, s.alpha())) }
+		var before misses
+		if look > 0 {
+			before = seen[seed*len(ns)+look-1]
+		}
+		// The anytime interval is slow to find, and holds the fixed one.
+		student, fixed := missed(estimator.Student), missed(estimator.Fixed)
+		seen[seed*len(ns)+look] = misses{student, before.student || student, before.fixed || fixed, before.anytime || (fixed && missed(estimator.Anytime))}
+	}); err != nil {
+		return err
+	}
+	p := &Peeking{Target: target, Seeds: seeds}
+	for look, n := range ns {
+		share := func(has func(misses) bool) float64 {
+			count := 0
+			for seed := range seeds {
+				if has(seen[seed*len(ns)+look]) {
+					count++
+				}
+			}
+			return float64(count) / float64(seeds)
+		}
+		p.Looks = append(p.Looks, Look{
+			Episodes: n, StudentNow: share(func(m misses) bool { return m.now }), Student: share(func(m misses) bool { return m.student }),
+			Fixed: share(func(m misses) bool { return m.fixed }), Anytime: share(func(m misses) bool { return m.anytime }),
+		})
+	}
+	s.result.Peeking = p
+	return nil
+}

@@ -1,0 +1,83 @@
+package converge
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/rollout/rollout/estimator/bounds"
+)
+
+// Truncation is the error that comes of cutting episodes, against the horizon.
+type Truncation struct {
+	Effective float64 // the effective horizon 1/(1-γ), which is +Inf at γ = 1
+	Points    []Cut
+}
+
+// Cut is the effect of one horizon T.
+type Cut struct {
+	Horizon int
+	Bound   float64 // on |v - v_T|, known before sampling
+	// Known says that the exact side reaches this far, and gives the rest.
+	Known bool
+	Value float64         // v_T
+	Error bounds.Interval // holds |v - v_T|; it has width only if v is bracketed
+}
+
+func (s *Study) truncation(ctx context.Context) error {
+	if s.result.Finite {
+		s.omit(HorizonView, "at gamma 1 the whole return cannot be bounded here, so there is no value to fall short of")
+		return nil
+	}
+	horizons := s.horizons()
+	values, err := s.probe.Truncated(ctx, horizons)
+	if err != nil {
+		return err
+	}
+	t, truth := &Truncation{Effective: 1 / (1 - *s.options.Discount)}, s.result.Row.Exact
+	for i, horizon := range horizons {
+		tail, err := s.probe.Tail(ctx, horizon)
+		if err != nil {
+			return err
+		}
+		cut := Cut{Horizon: horizon, Bound: tail.Magnitude(), Known: i < len(values)}
+		if cut.Known {
+			cut.Value = values[i].Value
+			size := math.Abs(truth.Value - cut.Value)
+			if truth.Bracket == nil {
+				size = beyond(size, 2*(truth.Error+values[i].Error))
+				cut.Error = bounds.Interval{Lower: size, Upper: size}
+			} else {
+				cut.Error = bounds.Interval{Lower: max(0, size-truth.Error), Upper: size + truth.Error}
+			}
+		}
+		t.Points = append(t.Points, cut)
+	}
+	s.result.Truncation = t
+	return nil
+}
+
+// horizons spreads horizons evenly up to the row's own, with more where a bracket's
+// tree reaches.
+func (s *Study) horizons() []int {
+	horizons := spread(max(s.result.Horizon, 2), 40)
+	if b := s.result.Row.Exact.Bracket; b != nil && b.Depth > 0 {
+		horizons = append(spread(b.Depth, 8), slices.DeleteFunc(horizons, func(h int) bool { return h <= b.Depth })...)
+	}
+	return horizons
+}
+
+// spread returns 1, last, and up to count round numbers between them.
+func spread(last, count int) []int {
+	step := 1
+	for _, factor := range slices.Repeat([]float64{2, 2.5, 2}, 9) {
+		if step*count < last {
+			step = int(float64(step) * factor)
+		}
+	}
+	numbers := []int{1}
+	for n := step; n < last; n += step {
+		numbers = append(numbers, n)
+	}
+	return slices.Compact(append(numbers, last))
+}

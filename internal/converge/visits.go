@@ -1,0 +1,100 @@
+package converge
+
+import (
+	"context"
+
+	"github.com/rollout/rollout/estimator"
+	"github.com/rollout/rollout/mdp"
+	"github.com/rollout/rollout/policy"
+)
+
+// Visits compares two estimates from the same episodes, which begin where the row
+// does. The first-visit estimate averages their returns. The every-visit estimate
+// averages the returns that follow each visit to that state, or state and action.
+type Visits struct {
+	Seeds  int
+	Points []VisitPoint
+}
+
+// VisitPoint is the two estimates after some episodes.
+type VisitPoint struct {
+	Episodes     int64
+	First, Every Spread
+}
+
+// Spread describes an estimate over many seeds.
+type Spread struct {
+	Mean  float64
+	Error float64 // the root mean square distance from the exact value
+}
+
+func (s *Study) visits(ctx context.Context) error {
+	table, isTable := s.policy.(*policy.Table)
+	switch {
+	case !isTable || !table.Memoryless():
+		s.omit(VisitsView, "under a policy with memory a later visit is no fresh start, so give a table of action probabilities")
+	case len(s.probe.Start) != 1:
+		s.omit(VisitsView, "it counts the visits to one state, so name one with --state")
+	case s.result.Finite:
+		s.omit(VisitsView, "the values are of a fixed number of steps, of which a later visit has fewer left")
+	default:
+		return s.compareVisits(ctx)
+	}
+	return nil
+}
+
+func (s *Study) compareVisits(ctx context.Context) error {
+	// Visits count up to the horizon, and each needs as many steps again after it.
+	probe, err := s.cutAt(ctx, min(2*s.result.Horizon, estimator.MaxHorizon))
+	if err != nil {
+		return err
+	}
+	seeds, episodes := s.size(5000, 100, probe.Recordable)
+	ns := looks(1, episodes, 6)
+	first, every := matrix(len(ns), seeds), matrix(len(ns), seeds)
+	if err := s.each(seeds, func(seed int) error {
+		source := probe.Source(s.options.Seed + uint64(seed))
+		var h mdp.History
+		var t visitTally
+		for look, n := range ns {
+			for t.episodes < n {
+				if err := source.Record(ctx, t.episodes, &h); err != nil {
+					return err
+				}
+				t.add(&h, probe.Start[0], *s.options.Discount, s.result.Horizon)
+				s.done.Add(1)
+			}
+			first[look][seed], every[look][seed] = t.first/float64(n), t.every/float64(max(t.visits, 1))
+		}
+		return ctx.Err()
+	}); err != nil {
+		return err
+	}
+	spread := func(estimates []float64) Spread {
+		truth := s.result.Row.Exact
+		return Spread{estimator.Summarise(estimates, 0).Mean, beyond(rootMeanSquare(estimates, truth.Value), truth.Error+probe.Statistic.Allowance())}
+	}
+	s.result.Visits = &Visits{Seeds: seeds}
+	for look, n := range ns {
+		s.result.Visits.Points = append(s.result.Visits.Points, VisitPoint{n, spread(first[look]), spread(every[look])})
+	}
+	return nil
+}
+
+// visitTally adds up the returns after first visits and after all visits.
+type visitTally struct {
+	episodes, visits int64
+	first, every     float64
+}
+
+// add counts the visits that h pays to its origin before the horizon.
+func (v *visitTally) add(h *mdp.History, origin mdp.Origin, gamma float64, horizon int) {
+	toGo := 0.0
+	for t := h.T() - 1; t >= 0; t-- {
+		toGo = h.Rewards[t] + float64(gamma*toGo)
+		if t < horizon && h.States[t] == origin.State && (origin.Action == mdp.NoAction || h.Actions[t] == origin.Action) {
+			v.every, v.visits = v.every+toGo, v.visits+1
+		}
+	}
+	v.first, v.episodes = v.first+toGo, v.episodes+1
+}

@@ -1,0 +1,123 @@
+package converge
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"strconv"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rollout/rollout/check"
+	"github.com/rollout/rollout/estimator"
+	"github.com/rollout/rollout/sim"
+)
+
+const block = 4096 // episodes summarised at a time
+
+// looks returns the numbers of episodes at which to look at a run: from first to
+// last, with about perDecade of them for each factor of ten.
+func looks(first, last int64, perDecade int) (ns []int64) {
+	for k := 0; ; k++ {
+		n := int64(round(math.Pow(10, float64(k)/float64(perDecade)), 2) + 0.5)
+		if n >= last {
+			return append(ns, last)
+		}
+		if n >= first && (len(ns) == 0 || n > ns[len(ns)-1]) {
+			ns = append(ns, n)
+		}
+	}
+}
+
+// roundBelow returns the largest of 1, 2, 5, 10, 20, ... that is below n.
+func roundBelow(n int64) (below int64) {
+	for unit := int64(1); ; unit *= 10 {
+		for _, digit := range []int64{1, 2, 5} {
+			if digit*unit >= n {
+				return below
+			}
+			below = digit * unit
+		}
+	}
+}
+
+// round keeps so many significant digits of x.
+func round(x float64, digits int) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', digits-1, 64), 64) // it reads what it wrote
+	return rounded
+}
+
+// each runs the tasks 0 to count-1 on the workers, begun in order. It returns the
+// error of the first that failed, whichever worker met one first.
+func (s *Study) each(count int, task func(i int) error) error {
+	failures := make([]error, count)
+	var next atomic.Int64
+	var failed atomic.Bool
+	var workers errgroup.Group
+	for range min(s.options.Workers, count) {
+		workers.Go(func() error {
+			for !failed.Load() {
+				i := int(next.Add(1)) - 1
+				if i >= count {
+					break
+				}
+				if failures[i] = task(i); failures[i] != nil {
+					failed.Store(true)
+				}
+			}
+			return nil
+		})
+	}
+	return cmp.Or(workers.Wait(), cmp.Or(failures...))
+}
+
+// summarise summarises the returns of episodes from to to-1, less offset.
+func (s *Study) summarise(ctx context.Context, source sim.Source, offset float64, from, to int64) (total estimator.Summary, err error) {
+	buffer := make([]float64, min(block, to-from))
+	for ; from < to; from += block {
+		returns := buffer[:min(block, to-from)]
+		if _, err := source.Returns(ctx, from, returns); err != nil {
+			return estimator.Summary{}, err
+		}
+		total = total.Merge(estimator.Summarise(returns, offset))
+		s.done.Add(int64(len(returns)))
+	}
+	return total, ctx.Err()
+}
+
+// walk samples each seed, and shows see its summary at each look in turn. Seeds run
+// concurrently, and are numbered from 0.
+func (s *Study) walk(ctx context.Context, probe check.Probe, seeds int, ns []int64, see func(seed, look int, so estimator.Summary)) error {
+	return s.each(seeds, func(seed int) error {
+		source := probe.Source(s.options.Seed + uint64(seed))
+		var total estimator.Summary
+		for look, n := range ns {
+			more, err := s.summarise(ctx, source, probe.Statistic.Range.Lower, total.N, n)
+			if err != nil {
+				return err
+			}
+			total = total.Merge(more)
+			see(seed, look, total)
+		}
+		return nil
+	})
+}
+
+// matrix returns a value for each look and seed.
+func matrix(looks, seeds int) [][]float64 {
+	rows := make([][]float64, looks)
+	for i := range rows {
+		rows[i] = make([]float64, seeds)
+	}
+	return rows
+}
+
+// rootMeanSquare returns that of values minus centre.
+func rootMeanSquare(values []float64, centre float64) float64 {
+	total := 0.0
+	for _, x := range values {
+		total += float64((x - centre) * (x - centre))
+	}
+	return math.Sqrt(total / float64(len(values)))
+}
