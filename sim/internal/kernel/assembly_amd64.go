@@ -13,14 +13,14 @@ func assembly() (usable []*Kernel) {
 	return usable
 }
 
-// prefetchSlots is the size of table above which the assembly asks for each
+// cachedSlots is the size of table above which the assembly asks for each
 // lane's next slot ahead of time. Smaller ones stay in the nearest caches.
-const prefetchSlots = 512 << 10 / slotBytes
+const cachedSlots = 512 << 10 / slotBytes
 
 // Each routine does what its twin in lanes.go does, to whole groups of lanes.
 
 //go:noescape
-func beginAVX512(l *lanes, n int, from *launch)
+func beginAVX512(l *lanes, n int, keyA, keyB, index uint64, start Row)
 
 //go:noescape
 func advanceAVX512(l *lanes, from, to int, t *Table, weights []float64)

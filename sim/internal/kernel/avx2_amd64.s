@@ -1,8 +1,20 @@
 #include "go_asm.h"
 #include "textflag.h"
+#include "advance_amd64.h"
 
-// A vector holds one field of four lanes. DI points at the first of them in
-// lanes.a, so lanes_x(DI) is their field x.
+// A vector holds one field of four lanes.
+//
+//	Y1  the rows, in the low halves
+//	Y7  the weight
+//	Y13 the table's widths
+//	Y14 the mask that leaves a row without its class
+//	Y15 zero
+
+#define VECTOR_BYTES 32
+#define LOAD_WEIGHT VBROADCASTSD (R10), Y7
+#define LOAD_ROW VMOVDQU lanes_row(DI), Y1
+#define STORE_ROW VPBLENDD $0xaa, Y15, Y1, Y1; VMOVDQU Y1, lanes_row(DI)
+#define PREFETCH_ALL PREFETCH(0); PREFETCH(1); PREFETCH(2); PREFETCH(3)
 
 // ROTATE is bits.RotateLeft64. It clobbers Y12.
 #define ROTATE(k, y) \
@@ -23,7 +35,7 @@
 	ROTATE(28, b)
 
 // COLUMN sets c to column(u, width)<<classBits, plus stray bits below that. It
-// makes the product from two halves, and clobbers Y12.
+// makes the product from the two halves of u, and clobbers Y12.
 #define COLUMN(u, width, c) \
 	VPSHUFD  $0xf5, u, c;   \
 	VPMULUDQ width, u, Y12; \
@@ -32,94 +44,62 @@
 	VPADDQ   Y12, c, c;     \
 	VPSRLQ   $(32-const_classBits), c, c
 
+// AIM is the first half of stepGo, up to the slot's address.
+#define AIM \
+	VMOVDQU lanes_a(DI), Y8;  \
+	VMOVDQU lanes_b(DI), Y9;  \
+	RANDOM(Y8, Y9, Y10);      \
+	VMOVDQU Y8, lanes_a(DI);  \
+	VMOVDQU Y9, lanes_b(DI);  \
+	VMOVDQU Y10, lanes_u(DI); \
+	VPERMD  Y13, Y1, Y11;     \
+	COLUMN(Y10, Y11, Y6);     \
+	VPAND   Y14, Y1, Y1;      \
+	VPADDQ  Y6, Y1, Y1;       \
+	VPAND   Y14, Y1, Y1;      \
+	VMOVDQU Y1, lanes_row(DI)
+
 // PAIR loads the slots of lanes i and j: their Cut and Next into the halves of
 // head, and their Reward into those of tail. The X registers are the lower halves.
 #define PAIR(i, j, headX, head, tailX, tail) \
-	MOVQ        (lanes_at+8*i)(DI), AX;     \
-	MOVQ        (lanes_at+8*j)(DI), BX;     \
-	VMOVDQU     (SI)(AX*4), headX;          \
-	VINSERTI128 $1, (SI)(BX*4), head, head; \
+	MOVQ        (lanes_row+8*i)(DI), AX;      \
+	MOVQ        (lanes_row+8*j)(DI), BX;      \
+	VMOVDQU     (SI)(AX*4), headX;            \
+	VINSERTI128 $1, (SI)(BX*4), head, head;   \
 	VMOVDQU     Slot_Reward(SI)(AX*4), tailX; \
 	VINSERTI128 $1, Slot_Reward(SI)(BX*4), tail, tail
 
-#define PREFETCH(i) \
-	MOVQ       (lanes_at+8*i)(DI), AX; \
-	PREFETCHT0 (SI)(AX*4)
+// TAKE is the rest of stepGo. In place of gathering each field, it loads four
+// whole slots and transposes them.
+#define TAKE \
+	PAIR(0, 2, X0, Y0, X2, Y2);        \
+	PAIR(1, 3, X1, Y1, X3, Y3);        \
+	VPUNPCKLQDQ Y1, Y0, Y4;            /* Cut */ \
+	VPUNPCKHQDQ Y1, Y0, Y1;            /* Next */ \
+	VPUNPCKLQDQ Y3, Y2, Y5;            /* Reward[0] */ \
+	VPUNPCKHQDQ Y3, Y2, Y2;            /* Reward[1] */ \
+	VMOVDQU     lanes_u(DI), Y0;       \
+	VPSUBQ      Y4, Y0, Y0;            /* the sign is the side */ \
+	VPSHUFD     $0xf5, Y1, Y3;         \
+	VBLENDVPD   Y0, Y3, Y1, Y1;        \
+	VBLENDVPD   Y0, Y2, Y5, Y2;        \
+	VMULPD      Y7, Y2, Y2;            \
+	VADDPD      lanes_sum(DI), Y2, Y2; \
+	VMOVUPD     Y2, lanes_sum(DI)
 
 // func advanceAVX2(l *lanes, from, to int, t *Table, weights []float64)
 TEXT ·advanceAVX2(SB), NOSPLIT, $0-56
-	MOVQ l+0(FP), DI
-	MOVQ from+8(FP), R8
-	MOVQ to+16(FP), R9
-	LEAQ (DI)(R8*8), R8 // the first lane
-	LEAQ (DI)(R9*8), R9 // and the end
-	MOVQ t+24(FP), DX
-	MOVQ Table_slots(DX), SI
-	MOVQ (Table_slots+8)(DX), R12
-	MOVQ weights_base+32(FP), R10
-	MOVQ weights_len+40(FP), R11
-
+	MOVQ         l+0(FP), DI
+	MOVQ         from+8(FP), R8
+	MOVQ         to+16(FP), R9
+	MOVQ         t+24(FP), DX
+	MOVQ         weights_base+32(FP), R10
+	MOVQ         weights_len+40(FP), R11
 	VMOVDQU      Table_widths(DX), Y13
-	MOVQ         $0xfffffff8, AX // a row without its class
+	MOVQ         $((1<<32)-const_classes), AX
 	VMOVQ        AX, X14
 	VPBROADCASTQ X14, Y14
-	JMP          next
-
-step:
-	VBROADCASTSD (R10), Y7
-	MOVQ         R8, DI
-
-group:
-	// Load four slots, and transpose them into one vector for each field.
-	PAIR(0, 2, X0, Y0, X2, Y2)
-	PAIR(1, 3, X1, Y1, X3, Y3)
-	VPUNPCKLQDQ Y1, Y0, Y4 // Cut
-	VPUNPCKHQDQ Y1, Y0, Y1 // Next
-	VPUNPCKLQDQ Y3, Y2, Y5 // Reward[0]
-	VPUNPCKHQDQ Y3, Y2, Y2 // Reward[1]
-
-	// Where u - Cut is negative, take side 1. The row is then the low half of Y1.
-	VMOVDQU   lanes_u(DI), Y0
-	VPSUBQ    Y4, Y0, Y0
-	VPSHUFD   $0xf5, Y1, Y3
-	VBLENDVPD Y0, Y3, Y1, Y1
-	VBLENDVPD Y0, Y2, Y5, Y2
-	VMULPD    Y7, Y2, Y2
-	VADDPD    lanes_sum(DI), Y2, Y2
-	VMOVUPD   Y2, lanes_sum(DI)
-
-	// Draw the next number, and find its slot.
-	VMOVDQU lanes_a(DI), Y8
-	VMOVDQU lanes_b(DI), Y9
-	RANDOM(Y8, Y9, Y10)
-	VMOVDQU Y8, lanes_a(DI)
-	VMOVDQU Y9, lanes_b(DI)
-	VMOVDQU Y10, lanes_u(DI)
-	VPERMD  Y13, Y1, Y11
-	COLUMN(Y10, Y11, Y6)
-	VPAND   Y14, Y1, Y1
-	VPADDQ  Y6, Y1, Y1
-	VPAND   Y14, Y1, Y1
-	VMOVDQU Y1, lanes_at(DI)
-
-	CMPQ R12, $const_prefetchSlots
-	JGT  prefetch
-
-more:
-	ADDQ $(8*4), DI
-	CMPQ DI, R9
-	JCS  group
-	ADDQ $8, R10
-
-next:
-	DECQ R11
-	JGE  step
+	VPXOR        Y15, Y15, Y15
+	ADVANCE
 	VZEROUPPER
 	RET
-
-prefetch:
-	PREFETCH(0)
-	PREFETCH(1)
-	PREFETCH(2)
-	PREFETCH(3)
-	JMP more

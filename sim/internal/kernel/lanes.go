@@ -14,14 +14,14 @@ const (
 	laneStride = maxLanes + 72
 )
 
-// lanes is a batch of episodes, each about to take a step. Assembly works on
-// whole groups, so the lanes that fill up the last one must point into the table.
+// lanes is a batch of episodes. Assembly works on whole groups, so the lanes
+// that fill up the last one must be at rows of the table too.
 type lanes struct {
 	a, b    [laneStride]uint64 // the generator
-	u       [laneStride]uint64 // the step's random number
-	at      [laneStride]uint64 // the slot that u picked, shifted up by classBits
+	row     [laneStride]uint64 // a [Row]
 	sum     [laneStride]float64
 	episode [laneStride]uint64 // its place in the batch
+	u       [laneStride]uint64 // where assembly keeps a number until it is used
 }
 
 // random is xoroshiro128++ (Blackman and Vigna), chosen because it vectorises
@@ -42,41 +42,34 @@ func column(u, width uint64) uint64 {
 // at most 2^63 numbers, so the sign of the difference tells.
 func (s *Slot) side(u uint64) uint64 { return (u - s.Cut) >> 63 }
 
-// launch says how a batch begins.
-type launch struct {
-	keyA, keyB uint64 // the stream's [rng.RowKey]
-	index      uint64 // of the first episode
-	first      uint64 // the first slot of the first row
-	width      uint64
-}
-
-// beginGo puts new episodes in lanes 0 to n-1.
-func beginGo(l *lanes, n int, from *launch) {
+// beginGo puts the episodes from index on, of the stream with the given
+// [rng.RowKey], in lanes 0 to n-1.
+func beginGo(l *lanes, n int, keyA, keyB, index uint64, start Row) {
 	for i := range l.a[:n] {
-		u, a, b := random(rng.EpisodeKey(from.keyA, from.keyB, from.index+uint64(i)))
-		l.a[i], l.b[i], l.u[i], l.at[i] = a, b, u, (from.first+column(u, from.width))<<classBits
-		l.sum[i], l.episode[i] = 0, uint64(i)
+		l.a[i], l.b[i] = rng.EpisodeKey(keyA, keyB, index+uint64(i))
+		l.row[i], l.sum[i], l.episode[i] = uint64(start), 0, uint64(i)
 	}
 }
 
-// advanceGo moves lanes from to to-1 on by one step for each weight.
+// advanceGo moves lanes from to to-1 on by one step for each weight. There is
+// at least one lane and one weight.
 func advanceGo(l *lanes, from, to int, t *Table, weights []float64) {
 	for _, weight := range weights {
-		stepGo(l, uint(from), uint(to), t, weight)
+		stepGo(l, from, to, t, weight)
 	}
 }
 
-func stepGo(l *lanes, from, to uint, t *Table, weight float64) {
+func stepGo(l *lanes, from, to int, t *Table, weight float64) {
 	slots := t.slots
-	for i := from; i < min(to, maxLanes); i++ {
-		slot := &slots[l.at[i]>>classBits]
-		side := slot.side(l.u[i])
+	_ = l.row[from:to] // spares the loop its bounds checks
+	for i := from; i < to; i++ {
+		var u uint64
+		u, l.a[i], l.b[i] = random(l.a[i], l.b[i])
+		row := Row(l.row[i])
+		slot := &slots[row.first()+column(u, uint64(t.widths[row.class()]))]
+		side := slot.side(u)
 		l.sum[i] += float64(weight * slot.Reward[side]) // the conversion forbids a fused multiply-add
-		row := slot.Next[side]
-
-		u, a, b := random(l.a[i], l.b[i])
-		l.a[i], l.b[i], l.u[i] = a, b, u
-		l.at[i] = (row.first() + column(u, uint64(t.widths[row.class()]))) << classBits
+		l.row[i] = uint64(slot.Next[side])
 	}
 }
 
@@ -86,16 +79,16 @@ func stepGo(l *lanes, from, to uint, t *Table, weight float64) {
 func retireGo(l *lanes, n int, returns []float64) (left int, sunk uint64) {
 	var ended [maxLanes]uint16
 	count := uint64(0)
-	for i, at := range l.at[:n] {
+	for i, row := range l.row[:n] {
 		ended[count%maxLanes] = uint16(i)
-		count += (at - sinkSlots<<classBits) >> 63 // 1 in the sink, without a branch
+		count += (row - sinkSlots<<classBits) >> 63 // 1 in the sink, without a branch
 	}
 	for k := int(count) - 1; k >= 0; k-- {
 		i := ended[k]
 		returns[l.episode[i]] = l.sum[i]
-		sunk += l.at[i] >> classBits
+		sunk += Row(l.row[i]).first()
 		n--
-		l.a[i], l.b[i], l.u[i], l.at[i], l.sum[i], l.episode[i] = l.a[n], l.b[n], l.u[n], l.at[n], l.sum[n], l.episode[n]
+		l.a[i], l.b[i], l.row[i], l.sum[i], l.episode[i] = l.a[n], l.b[n], l.row[n], l.sum[n], l.episode[n]
 	}
 	return n, sunk
 }

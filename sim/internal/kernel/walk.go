@@ -34,7 +34,7 @@ func Decay(weight, factor float64) float64 {
 // Kernel is one implementation of the loops over lanes. All give the same bits.
 type Kernel struct {
 	Name    string
-	begin   func(l *lanes, n int, from *launch)
+	begin   func(l *lanes, n int, keyA, keyB, index uint64, start Row)
 	advance func(l *lanes, from, to int, t *Table, weights []float64)
 	retire  func(l *lanes, n int, returns []float64) (left int, sunk uint64)
 }
@@ -54,7 +54,6 @@ const (
 type batch struct {
 	lanes
 	weights [maxRound]float64
-	launch  launch
 	opening Table
 }
 
@@ -90,7 +89,7 @@ func (k *Kernel) run(ctx context.Context, b *batch, w *Walk, first int64, return
 		for i := range weights {
 			weights[i], weight = weight, Decay(weight, w.Decay)
 		}
-		for from := 0; from < live; from += tile {
+		for from := 0; from < live && len(weights) > 0; from += tile {
 			k.advance(&b.lanes, from, min(from+tile, live), w.Table, weights)
 		}
 		left, sunk := k.retire(&b.lanes, live, returns)
@@ -109,15 +108,14 @@ func (k *Kernel) run(ctx context.Context, b *batch, w *Walk, first int64, return
 // open begins n episodes, and takes them through the opening if there is one.
 func (k *Kernel) open(b *batch, w *Walk, first int64, n int) {
 	n = (n + group - 1) / group * group
-	b.launch = launch{index: uint64(first), first: w.Start.first(), width: uint64(w.Table.widths[w.Start.class()])}
-	b.launch.keyA, b.launch.keyB = rng.RowKey(w.Seed, w.Row)
+	keyA, keyB := rng.RowKey(w.Seed, w.Row)
 	if w.Opening == nil {
-		k.begin(&b.lanes, n, &b.launch)
+		k.begin(&b.lanes, n, keyA, keyB, uint64(first), w.Start)
 		return
 	}
-	b.launch.first, b.launch.width = 0, uint64(len(w.Opening))
-	k.begin(&b.lanes, n, &b.launch)
-	b.opening, b.weights[0] = Table{w.Opening, w.Table.widths}, 1
+	// The opening is row 0 of a table of its own, which leads into the main one.
+	b.opening, b.weights[0] = Table{w.Opening, [classes]uint32{uint32(len(w.Opening))}}, 1
+	k.begin(&b.lanes, n, keyA, keyB, uint64(first), 0)
 	k.advance(&b.lanes, 0, n, &b.opening, b.weights[:1])
 	b.opening = Table{} // the pool must not keep the row alive
 }
