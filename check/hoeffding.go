@@ -102,7 +102,7 @@ func jointTests(cells []cell, alpha float64) (failures []string) {
 	var pooled deviation
 	var count, scatter float64
 	for _, c := range cells {
-		if c.moments == nil || !c.random() {
+		if c.moments == nil || c.shared || !c.random() {
 			continue
 		}
 		if !c.planned() {

@@ -47,6 +47,10 @@ type Options struct {
 	// wrong; 0 means 0.001.
 	FalseAlarm float64
 	estimator.Sampling
+	// Watch, if not nil, is called as sampling begins, with a function that any
+	// goroutine may call for the episodes drawn and planned. What it returns is
+	// called as sampling ends.
+	Watch func(progress func() (done, total int64)) (stop func()) `json:"-"`
 
 	// replaceSampler lets tests plant faults.
 	replaceSampler func(rules sim.Rules, real sim.Sampler) sim.Sampler

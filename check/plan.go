@@ -118,10 +118,15 @@ func (p *Plan) newSampler(ctx context.Context, rules sim.Rules) (sampler sim.Sam
 	} else if sampler, err = sim.NewTuned(ctx, p.table, rules, p.options.Workers); err != nil {
 		return nil, err
 	}
-	if p.options.replaceSampler != nil {
-		sampler = p.options.replaceSampler(rules, sampler)
+	return p.options.planted(rules, sampler), nil
+}
+
+// planted returns the sampler, with any fault that a test plants in it.
+func (o Options) planted(rules sim.Rules, sampler sim.Sampler) sim.Sampler {
+	if o.replaceSampler != nil {
+		return o.replaceSampler(rules, sampler)
 	}
-	return sampler, nil
+	return sampler
 }
 
 // source returns the episodes behind a row.
@@ -136,6 +141,9 @@ func (p *Plan) source(r row) sim.Source {
 // the context's error, and [Plan.Result] is valid for the work done.
 func (p *Plan) Sample(ctx context.Context) error {
 	defer p.clock.sample.since(time.Now())
+	if p.options.Watch != nil {
+		defer p.options.Watch(p.Progress)()
+	}
 	return p.run.Sample(ctx)
 }
 

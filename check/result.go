@@ -104,14 +104,7 @@ func (p *Plan) addVerdict(r *Result) {
 	cells, blind := slices.Clone(p.audits), true
 	for g, group := range p.groups() {
 		for i := group.from; i < group.to; i++ {
-			t := p.truths[i]
-			c := cell{label: p.label(p.rows[i]), row: i, sample: r.Rows[i].Sampled, size: p.jobs[g].Size, truth: around(t.Bounded)}
-			c.informative = p.cuts[g].Steps > 0 && (t.Bracket == nil || p.informative(t.Bracket))
-			if t.variance != nil {
-				c.moments = &exact.Moments{Mean: *t.Truncated, Variance: *t.variance}
-			} else if t.Truncated != nil {
-				c.truth, c.truncated = around(*t.Truncated), true
-			}
+			c := p.cell(g, i, r.Rows[i].Sampled)
 			cells, blind = append(cells, c), blind && !c.informative
 		}
 	}
@@ -132,4 +125,17 @@ func (p *Plan) addVerdict(r *Result) {
 		verdict.Reasons = []string{"There are too few episodes for any error to show."}
 	}
 	r.Verdict = &verdict
+}
+
+// cell returns the test of row i, which is in group g.
+func (p *Plan) cell(g, i int, sample *estimator.Estimate) cell {
+	t := p.truths[i]
+	c := cell{label: p.label(p.rows[i]), row: i, sample: sample, size: p.jobs[g].Size, truth: around(t.Bounded)}
+	c.informative = p.cuts[g].Steps > 0 && (t.Bracket == nil || p.informative(t.Bracket))
+	if t.variance != nil {
+		c.moments = &exact.Moments{Mean: *t.Truncated, Variance: *t.variance}
+	} else if t.Truncated != nil {
+		c.truth, c.truncated = around(*t.Truncated), true
+	}
+	return c
 }

@@ -41,6 +41,10 @@ const (
 	forAudit
 	forPilot
 	forChoosingRows
+	forHistories
+	forRewards
+	forGrid
+	forComparison
 )
 
 func (r row) stream(seed uint64, use purpose) sim.Stream {

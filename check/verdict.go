@@ -35,7 +35,7 @@ type Verdict struct {
 
 // cell is one sample to be tested. With the exact moments of the very statistic
 // that was sampled, it gets Hoeffding's known-variance test; such cells must be
-// independent. Without, its sound interval must meet truth.
+// independent, or be marked shared. Without, its sound interval must meet truth.
 type cell struct {
 	label       string
 	row         int // of the result, or none
@@ -45,6 +45,7 @@ type cell struct {
 	truth       bounds.Interval
 	truncated   bool // truth holds the statistic's own mean, without the tail
 	informative bool
+	shared      bool // other cells have the same episodes, so the joint tests leave it out
 }
 
 // judge spends half of the false-alarm rate beta on the cells one by one, and a

@@ -1,0 +1,137 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/rollout/rollout/estimator"
+	"github.com/rollout/rollout/estimator/bounds"
+	"github.com/rollout/rollout/exact"
+	"github.com/rollout/rollout/mdp"
+	"github.com/rollout/rollout/policy"
+	"github.com/rollout/rollout/sim"
+)
+
+// Study is what the results of [Histories], [Rewards], [Distribution] and
+// [Compare] have in common. Each looks at the episodes from the start, so the
+// options Of, States and Estimators play no part. If its context is cancelled
+// during the sampling, each returns the context's error together with a result
+// that is valid for the work done.
+type Study struct {
+	Model   *mdp.Model
+	Options Options // with the defaults filled in
+	Horizon int     // the steps before an episode was cut
+	// Finite says that a return is that of the first Horizon steps, because the
+	// whole return cannot be bounded at γ = 1.
+	Finite   bool
+	Episodes int64
+	Steps    int64 // the transitions of those episodes
+	Partial  bool  // sampling was interrupted; the intervals allow for that
+	Verdict  Verdict
+	Notes    []string // what a reader should know
+}
+
+// ofStart returns the options for the one row J.
+func (o Options) ofStart() Options {
+	o.Of, o.States, o.Estimators = []Quantity{J}, nil, nil
+	return o
+}
+
+// planStart settles the table, the bounds and the horizon of the row J.
+func planStart(ctx context.Context, m *mdp.Model, p policy.Policy, o Options) (*Plan, error) {
+	plan, err := newPlan(m, p, o.ofStart())
+	if err != nil {
+		return nil, err
+	}
+	return plan, plan.settleRows(ctx)
+}
+
+// fromStart returns the episodes from the start that serve one purpose.
+func (p *Plan) fromStart(sampler sim.Sampler, use purpose) sim.Source {
+	return sampler.From(p.options.Start, p.rows[0].stream(p.options.Seed, use))
+}
+
+// take makes job the plan's only one.
+func (p *Plan) take(job estimator.Job) {
+	p.jobs = []estimator.Job{job}
+	p.run = estimator.NewRun(p.jobs, p.options.Settings)
+}
+
+// study describes a run, of which e is any one estimate.
+func (p *Plan) study(e estimator.Estimate, interrupted bool) Study {
+	return Study{
+		Model: p.model, Options: p.options, Horizon: p.horizon, Finite: p.finite, Notes: slices.Clone(p.notes),
+		Episodes: e.Episodes, Steps: e.Steps, Partial: interrupted,
+	}
+}
+
+// failed reports whether sampling stopped for any reason but an interruption.
+func failed(ctx context.Context, err error) bool { return err != nil && ctx.Err() == nil }
+
+// alpha returns the level at which the plan's run made the interval of e.
+func (p *Plan) alpha(e estimator.Estimate) float64 {
+	switch alpha := 1 - p.options.Confidence; {
+	case e.Method == estimator.Student || p.options.Precision > 0:
+		return alpha
+	case e.Method == estimator.Fixed:
+		return 0.9 * alpha
+	default:
+		return 0.1 * alpha
+	}
+}
+
+// conclude is judge, with a reason for a verdict that is inconclusive.
+func conclude(cells []cell, beta float64) Verdict {
+	v, _ := judge(cells, beta)
+	if v.Outcome == Inconclusive {
+		v.Reasons = []string{"No error could have shown: there are too few episodes, or the exact side says too little."}
+	}
+	return v
+}
+
+// overrule makes the verdict Disagree if there is any reason to.
+func (v *Verdict) overrule(reasons ...string) {
+	if len(reasons) == 0 {
+		return
+	}
+	if v.Outcome != Disagree {
+		v.Outcome, v.Reasons = Disagree, nil
+	}
+	v.Reasons = append(v.Reasons, reasons...)
+}
+
+// firstSteps returns the law of the histories of as many steps as are quickly
+// listed, up to the horizon, and that number.
+func (p *Plan) firstSteps(ctx context.Context) ([]exact.Path, int, error) {
+	tree, err := exact.NewTree(ctx, p.model, p.policy, p.gamma, p.horizon)
+	if err != nil {
+		return nil, 0, err
+	}
+	reach, err := tree.Unroll(ctx, p.options.Start, p.horizon, exact.MaxHistories/4)
+	if err != nil {
+		return nil, 0, err
+	}
+	for depth := reach.Depth; ; depth = depth * 3 / 4 {
+		paths, err := exact.Histories(ctx, p.model, p.policy, p.options.Start, depth)
+		if depth == 0 || !errors.Is(err, exact.ErrTooLarge) {
+			return paths, depth, err
+		}
+	}
+}
+
+// subtract returns a - b.
+func subtract(a, b exact.Bounded) exact.Bounded {
+	d := a.Value - b.Value
+	return exact.Bounded{Value: d, Error: (a.Error + b.Error + math.Abs(d)*0x1p-53) * (1 + 0x1p-50)}
+}
+
+// overlap returns the common part of two intervals that hold the same thing. If
+// rounding has kept them apart, it returns the gap.
+func overlap(i, j bounds.Interval) bounds.Interval {
+	lower, upper := max(i.Lower, j.Lower), min(i.Upper, j.Upper)
+	return bounds.Interval{Lower: min(lower, upper), Upper: max(lower, upper)}
+}
+
+func span(lower, upper float64) bounds.Interval { return bounds.Interval{Lower: lower, Upper: upper} }
