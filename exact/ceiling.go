@@ -26,7 +26,7 @@ type ceiling struct {
 	sweeps   int
 	earlier  [][]float64 // by steps and state; only with a horizon
 	value    []float64   // by state: over k steps
-	survival []float64   // by state: the most that γ^k·P(still running) can be
+	survival []float64   // by state: the most that γ^k·P(running, and not spent) can be
 	growth   float64     // the most that the last sweep added to a value
 	anyValue float64     // at least 0, and any value over any number of steps
 }
@@ -34,7 +34,13 @@ type ceiling struct {
 func newCeiling(ctx context.Context, m *mdp.Model, sign, gamma float64, horizon int) (*ceiling, error) {
 	states := m.NumStates()
 	c := &ceiling{model: m, sign: sign, gamma: gamma, horizon: horizon}
-	c.value, c.survival = make([]float64, states), slices.Repeat([]float64{1}, states)
+	c.value, c.survival = make([]float64, states), make([]float64, states)
+	for s := range states {
+		if !c.spent(s) {
+			c.survival[s] = 1
+		}
+	}
+	c.anyValue = c.singlePrize()
 	limit := min(ceilingOutcomes/(m.NumOutcomes()+states), ceilingSweeps)
 	if horizon > 0 {
 		limit = min(limit, horizon-1, ceilingStored/states)
@@ -50,7 +56,6 @@ func newCeiling(ctx context.Context, m *mdp.Model, sign, gamma float64, horizon 
 		c.sweep()
 		highest, surviving = max(highest, slices.Max(c.value)), slices.Max(c.survival)
 	}
-	c.anyValue = c.singlePrize()
 	if surviving < 1 {
 		// Each stretch of k steps earns at most highest, and is outlived by few.
 		c.anyValue = min(c.anyValue, padded(highest/(1-surviving)))
@@ -94,13 +99,26 @@ func (c *ceiling) sweep() {
 	c.value, c.survival, c.growth = value, survival, growth.upper
 }
 
-// singlePrize returns the largest reward, or 0, if only the step that ends an
-// episode can gain anything; and otherwise infinity.
+// spent reports whether s is never left and gains nothing. Models written as
+// arrays end their episodes in such states.
+func (c *ceiling) spent(s int) bool {
+	for i := range c.model.Available(s) {
+		for _, o := range c.model.OutcomesAt(s, i) {
+			if c.sign*o.Reward > 0 || (int(o.Next) != s && !o.Ends()) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// singlePrize returns the largest reward, or 0, if only a step that ends the
+// episode or enters a spent state can gain anything; and otherwise infinity.
 func (c *ceiling) singlePrize() (prize float64) {
 	for s := range c.model.NumStates() {
 		for i := range c.model.Available(s) {
 			for _, o := range c.model.OutcomesAt(s, i) {
-				if c.sign*o.Reward > 0 && !o.Ends() {
+				if c.sign*o.Reward > 0 && !o.Ends() && c.survival[o.Next] > 0 {
 					return math.Inf(1)
 				}
 				prize = max(prize, c.sign*o.Reward)

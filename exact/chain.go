@@ -78,7 +78,9 @@ type link struct {
 // appendAction appends the links of the action at position i, taken with
 // probability p at node n.
 func (c *Chain) appendAction(links []link, n, i int, p float64) []link {
-	for j, o := range c.model.OutcomesAt(c.table.State(n), i) {
+	outcomes := c.model.OutcomesAt(c.table.State(n), i)
+	links = slices.Grow(links, len(outcomes))
+	for j, o := range outcomes {
 		links = append(links, link{float64(p * o.P), o.Reward - c.offset, int32(c.table.Next(n, i, j, o))})
 	}
 	return links

@@ -7,17 +7,15 @@ import (
 	"github.com/rollout/rollout/mdp"
 )
 
-// Distribution brackets the law of a return G between those of two returns on a
-// grid, one never above G and one never below. Its methods return proven bounds.
-type Distribution struct {
-	below, above               staircase
-	negatedBelow, negatedAbove staircase // the same for −G
-}
+// Distribution brackets the law of a return G between those of returns on a
+// grid, some never above G and some never below. Its methods return proven bounds.
+type Distribution struct{ envelopes []envelope }
 
 // Distribution brackets the law of the return over horizon steps, or over whole
-// episodes if horizon is 0. The grid is as fine as a fixed amount of work allows;
-// a return that takes few enough values is found exactly, but for rounding. If
-// the chain is too large even for a coarse grid, it returns [ErrTooLarge].
+// episodes if horizon is 0. The grid is as fine as a fixed amount of work allows,
+// so the brackets widen with the chain's size and the episodes' length. A return
+// that takes few enough values is found exactly, but for rounding. If the chain
+// is too large even for a coarse grid, it returns [ErrTooLarge].
 func (c *Chain) Distribution(ctx context.Context, start mdp.Start, horizon int) (*Distribution, error) {
 	return c.distribution(ctx, start, horizon, gridBudget)
 }
@@ -31,56 +29,80 @@ func (c *Chain) distribution(ctx context.Context, start mdp.Start, horizon int, 
 	if err != nil {
 		return nil, err
 	}
-	d := new(Distribution)
-	if d.below, err = plan.below(ctx, +1); err != nil {
+	below, err := plan.below(ctx, +1)
+	if err != nil {
 		return nil, err
 	}
-	if d.negatedBelow, err = plan.below(ctx, -1); err != nil {
+	negatedBelow, err := plan.below(ctx, -1)
+	if err != nil {
 		return nil, err
 	}
-	d.above, d.negatedAbove = d.negatedBelow.negated(), d.below.negated()
+	d := &Distribution{[]envelope{newEnvelope(below, negatedBelow)}}
+	s, err := plan.spectrum(ctx, d.envelopes[0])
+	if err != nil {
+		return nil, err
+	}
+	if s != nil {
+		d.envelopes = append(d.envelopes, newEnvelope(s.below(below.x[0]), s.negated().below(negatedBelow.x[0])))
+	}
 	return d, nil
+}
+
+// tightest returns what all the envelopes' brackets have in common, or NaNs for
+// an argument that is not valid.
+func (d *Distribution) tightest(valid bool, bracket func(envelope) (lower, upper float64)) (lower, upper float64) {
+	if !valid {
+		return math.NaN(), math.NaN()
+	}
+	lower, upper = math.Inf(-1), math.Inf(1)
+	for _, e := range d.envelopes {
+		l, u := bracket(e)
+		lower, upper = max(lower, l), min(upper, u)
+	}
+	return lower, upper
 }
 
 // CDF brackets P(G ≤ x).
 func (d *Distribution) CDF(x float64) (lower, upper float64) {
-	if math.IsNaN(x) {
-		return x, x
-	}
-	return d.above.least(d.above.upTo(x)), d.below.most(d.below.upTo(x))
+	return d.tightest(!math.IsNaN(x), func(e envelope) (float64, float64) {
+		return e.above.least(e.above.upTo(x)), e.below.most(e.below.upTo(x))
+	})
 }
 
 // Quantile brackets the least x with P(G ≤ x) ≥ p; at p = 0, the least possible
 // return. Both ends are NaN unless 0 ≤ p ≤ 1.
 func (d *Distribution) Quantile(p float64) (lower, upper float64) {
-	if !(p >= 0 && p <= 1) {
-		return math.NaN(), math.NaN()
-	}
-	lower, upper = d.below.x[d.below.reaching(p, d.below.most)], d.above.x[d.above.reaching(p, d.above.least)]
-	if d.below.unbounded > 0 && p <= d.below.unbounded {
-		lower = math.Inf(-1)
-	}
-	if d.above.unbounded > 0 && d.above.least(len(d.above.x)) <= p {
-		upper = math.Inf(1)
-	}
-	return lower, upper
+	return d.tightest(p >= 0 && p <= 1, func(e envelope) (float64, float64) {
+		return e.below.quantileFloor(p), e.above.quantileCeiling(p)
+	})
 }
 
 // CVaR brackets the mean of the lowest fraction p of returns. Both ends are NaN
 // unless 0 < p ≤ 1.
-func (d *Distribution) CVaR(p float64) (lower, upper float64) { return lowestMean(d.below, d.above, p) }
+func (d *Distribution) CVaR(p float64) (lower, upper float64) {
+	return d.tightest(p > 0 && p <= 1, func(e envelope) (float64, float64) { return e.lowestMean(p) })
+}
 
 // UpperCVaR is [Distribution.CVaR] for the highest fraction p, which is the bad
 // end where returns are costs.
 func (d *Distribution) UpperCVaR(p float64) (lower, upper float64) {
-	lower, upper = lowestMean(d.negatedBelow, d.negatedAbove, p)
+	lower, upper = d.tightest(p > 0 && p <= 1, func(e envelope) (float64, float64) { return e.negated().lowestMean(p) })
 	return 0 - upper, 0 - lower
 }
 
-func lowestMean(below, above staircase, p float64) (lower, upper float64) {
-	if !(p > 0 && p <= 1) {
-		return math.NaN(), math.NaN()
-	}
-	return below.lowestMean(p, below.highest).widened(below.shortfall / p).Lower(),
-		above.lowestMean(p, above.lowest).widened(above.shortfall / p).Upper()
+// envelope is the laws of a return never above G and of one never below it, and
+// the same for −G.
+type envelope struct{ below, above, negatedBelow, negatedAbove staircase }
+
+func newEnvelope(below, negatedBelow staircase) envelope {
+	return envelope{below, negatedBelow.negated(), negatedBelow, below.negated()}
+}
+
+func (e envelope) negated() envelope {
+	return envelope{e.negatedBelow, e.negatedAbove, e.below, e.above}
+}
+
+func (e envelope) lowestMean(p float64) (lower, upper float64) {
+	return e.below.lowestMean(p, e.below.highest).widened(e.below.shortfall / p).Lower(),
+		e.above.lowestMean(p, e.above.lowest).widened(e.above.shortfall / p).Upper()
 }

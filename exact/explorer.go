@@ -3,7 +3,6 @@ package exact
 import (
 	"context"
 	"errors"
-	"math"
 
 	"github.com/rollout/rollout/mdp"
 	"github.com/rollout/rollout/policy"
@@ -124,22 +123,13 @@ func (e *explorer) ask(before any) (d decision, err error) {
 
 // firstActions returns the law of A_0 at the root, be it forced or chosen.
 func (e *explorer) firstActions(memory any) ([]float64, error) {
+	if e.root.origins[0].Action == mdp.NoAction {
+		return e.choose(memory)
+	}
 	p := make([]float64, len(e.model.Available(e.root.state)))
 	for _, o := range e.root.origins {
-		share := o.P / e.root.p
-		if i, forced := e.model.Position(o.State, o.Action); forced {
-			p[i] += share
-			continue
-		}
-		chosen, err := e.choose(memory)
-		if err != nil {
-			return nil, err
-		}
-		for i := range chosen {
-			if chosen[i] > 0 {
-				p[i] += max(float64(share*chosen[i]), math.SmallestNonzeroFloat64)
-			}
-		}
+		i, _ := e.model.Position(o.State, o.Action)
+		p[i] = o.P / e.root.p
 	}
 	return p, nil
 }

@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/rollout/rollout/mdp"
 	"github.com/rollout/rollout/policy"
 )
 
 // Limits on each side of a [Distribution].
 const (
-	gridBudget = 3e8     // visits to an atom
+	gridBudget = 1.5e8   // visits to an atom
 	gridLinks  = 1 << 22 // of the chain and the start
 	gridAtoms  = 1 << 22 // over all nodes
 	gridBins   = 1 << 18 // of one node, and of the result
@@ -24,14 +25,15 @@ const (
 // It has one more node, the last, which stands for the start as a source of
 // links and for the end of the episode as their target.
 type gridPlan struct {
-	chain    *Chain
-	horizon  int         // 0 for none
-	into     [][]inbound // by target
-	links    int
-	rewards  []float64 // the distinct ones
-	unplayed float64   // the probability of beginning in a terminal state
-	slack    float64   // the relative error of a link's probability
-	length   float64   // at γ = 1 with no horizon: bounds the expected steps left
+	chain             *Chain
+	horizon           int         // 0 for none
+	first, into       [][]inbound // by target: the links of the first step, and of the others
+	firstLinks, links int
+	paid              extent    // what a step can pay, with 0 if it may come after the end
+	rewards           []float64 // the distinct ones
+	unplayed          float64   // the probability of beginning in a terminal state
+	slack             float64   // the relative error of a link's probability
+	length            float64   // at γ = 1 with no horizon: bounds the expected steps left
 
 	budget   float64
 	expected int     // the steps to spread the budget over
@@ -45,7 +47,7 @@ type inbound struct {
 }
 
 func (c *Chain) newGridPlan(ctx context.Context, start origins, horizon int, budget float64) (*gridPlan, error) {
-	g := &gridPlan{chain: c, horizon: horizon, budget: budget, most: c.feltSteps()}
+	g := &gridPlan{chain: c, horizon: horizon, budget: budget, paid: emptyExtent(), most: c.feltSteps()}
 	if err := g.layOut(start); err != nil {
 		return nil, err
 	}
@@ -83,43 +85,73 @@ func (g *gridPlan) leastWork() float64 {
 	return float64((linkWork+1)*g.links + 10*len(g.into) + 10*len(g.rewards))
 }
 
-// layOut sorts the links by target.
-func (g *gridPlan) layOut(start origins) error {
-	c, outside := g.chain, g.chain.table.Nodes()
-	g.into = make([][]inbound, outside+1)
-	index := map[float64]int32{}
-	add := func(from int, p float64, links []link) {
-		for _, l := range links {
-			to, reward := int(l.to), l.reward+c.offset
-			if to == policy.Ended || c.fates.isIdle(to) {
-				to = outside
-			}
-			if _, ok := index[reward]; !ok {
-				index[reward], g.rewards = int32(len(g.rewards)), append(g.rewards, reward)
-			}
-			g.into[to] = append(g.into[to], inbound{float64(p * l.p), int32(from), index[reward]})
-		}
-		g.links += len(links)
+// linksAt returns the links of step t, by target.
+func (g *gridPlan) linksAt(t int) [][]inbound {
+	if t == 0 {
+		return g.first
 	}
-	rows := c.newLinkRows()
-	fits := rows.first != nil || c.outcomes <= gridLinks
-	for n := 0; n < outside && fits; n++ {
-		add(n, 1, rows.of(n))
+	return g.into
+}
+
+// discountsFrom returns the sum of the discounts from step t on, given γ^t. At
+// γ = 1 with no horizon there is none, and it returns 0.
+func (g *gridPlan) discountsFrom(t int, discount Bounded) Bounded {
+	var sum Bounded
+	if gamma := g.chain.gamma; g.horizon > 0 {
+		sum, _ = geometric(exactly(gamma), g.horizon-t)
+	} else if gamma < 1 {
+		sum = within(1/(1-gamma), 3*roundoff)
+	}
+	return sum.times(discount)
+}
+
+// layOut sorts the links of the chain, and of the start's first step, by target.
+func (g *gridPlan) layOut(start origins) error {
+	c, outside, rows := g.chain, g.chain.table.Nodes(), g.chain.newLinkRows()
+	tooLarge := fmt.Errorf("%w: the distribution of the return needs a chain, and a start, of at most %d outcomes", ErrTooLarge, gridLinks)
+	if rows.first == nil && c.outcomes > gridLinks {
+		return tooLarge
+	}
+	g.first, g.into = make([][]inbound, outside+1), make([][]inbound, outside+1)
+	index := map[float64]int32{}
+	for n := range outside {
+		g.links += g.file(g.into, index, n, 1, rows.of(n))
 	}
 	g.slack = c.slack
-	var links []link
 	for _, o := range start.Start {
-		var slack float64
-		links, slack = c.firstStep(o, links)
-		if fits = fits && g.links+len(links) <= gridLinks; !fits {
-			return fmt.Errorf("%w: the distribution of the return needs a chain and start of at most %d outcomes", ErrTooLarge, gridLinks)
+		links := rows.of(c.table.Root(o.State))
+		if o.Action != mdp.NoAction {
+			var slack float64
+			links, slack = c.firstStep(o, nil)
+			g.slack = max(g.slack, slack)
 		}
-		add(outside, o.P, links)
+		if g.firstLinks += g.file(g.first, index, outside, o.P, links); g.firstLinks > gridLinks {
+			return tooLarge
+		}
 		if len(links) == 0 {
 			g.unplayed += o.P
 		}
-		g.slack = max(g.slack, slack)
 	}
 	g.slack += start.slack + float64(len(start.Start)+2)*roundoff
+	if len(g.into[outside])+len(g.first[outside]) > 0 || g.unplayed > 0 {
+		g.paid.include(exactly(0))
+	}
 	return nil
+}
+
+// file adds links from a node, scaled by p, to the lists of their targets, and
+// returns how many they are. It numbers new rewards in index.
+func (g *gridPlan) file(into [][]inbound, index map[float64]int32, from int, p float64, links []link) int {
+	for _, l := range links {
+		to, reward := int(l.to), l.reward+g.chain.offset
+		if to == policy.Ended || g.chain.fates.isIdle(to) {
+			to = len(into) - 1
+		}
+		if _, ok := index[reward]; !ok {
+			index[reward], g.rewards = int32(len(g.rewards)), append(g.rewards, reward)
+			g.paid.include(exactly(reward))
+		}
+		into[to] = append(into[to], inbound{float64(p * l.p), int32(from), index[reward]})
+	}
+	return len(links)
 }

@@ -11,9 +11,8 @@ import (
 type gridRun struct {
 	*gridPlan
 	binner
-	sign    float64 // rewards are multiplied by it
-	lowest  float64 // reward, or 0 if less and an episode may end
-	highest float64 // likewise
+	sign   float64 // rewards are multiplied by it
+	lowest float64 // that a step can then pay
 
 	t        int
 	discount Bounded  // γ^t
@@ -32,14 +31,7 @@ type gridRun struct {
 // below returns the law of a return that is never above sign·G.
 func (g *gridPlan) below(ctx context.Context, sign float64) (staircase, error) {
 	r := &gridRun{gridPlan: g, sign: sign, discount: exactly(1), stray: valued{x: math.Inf(1)}}
-	rewards := emptyExtent()
-	if len(g.into[len(g.into)-1]) > 0 || len(g.rewards) == 0 {
-		rewards.include(exactly(0))
-	}
-	for _, reward := range g.rewards {
-		rewards.include(exactly(sign * reward))
-	}
-	r.lowest, r.highest = rewards.lower, rewards.upper
+	r.lowest = min(sign*g.paid.lower, sign*g.paid.upper)
 	r.at, r.next = make([][]atom, len(g.into)), make([][]atom, len(g.into))
 	r.at[len(g.into)-1] = []atom{{0, 1}}
 	if g.unplayed > 0 {
@@ -51,7 +43,7 @@ func (g *gridPlan) below(ctx context.Context, sign float64) (staircase, error) {
 		}
 		r.step()
 		// Stop once a step blurs the returns more than it tells them apart.
-		gain := r.running * r.discount.Value * (r.highest - r.lowest) / r.quantum
+		gain := r.running * r.discount.Value * (g.paid.upper - g.paid.lower) / r.quantum
 		if r.t == g.most || r.running == 0 || (g.chain.gamma < 1 && gain < r.blur) || r.work > 2*g.budget {
 			return r.finish(), nil
 		}
@@ -69,16 +61,16 @@ func (r *gridRun) step() {
 		}
 		r.shifts = append(r.shifts, int64(quanta))
 	}
-	limit, outside := r.binLimit(), len(r.into)-1
+	into, limit, outside := r.linksAt(r.t), r.binLimit(), len(r.into)-1
 	r.t, r.discount = r.t+1, r.discount.times(exactly(r.chain.gamma))
 	r.work += r.leastWork()
 	r.running, r.blur, r.lowestStray = 0, 0, vacant
 	for n := range outside {
-		if r.next[n] = r.next[n][:0]; r.gather(n) {
+		if r.next[n] = r.next[n][:0]; r.gather(into[n]) {
 			r.next[n] = r.sift(r.next[n], r.merge(r.parcels, limit))
 		}
 	}
-	if r.next[outside] = nil; r.gather(outside) {
+	if r.next[outside] = nil; r.gather(into[outside]) {
 		blur := r.blur
 		r.retire(slices.Clone(r.merge(r.parcels, min(gridBins, 8*limit))))
 		r.blur = blur
@@ -97,10 +89,10 @@ func (r *gridRun) binLimit() int {
 	return max(2, int(min(affordable, gridBins, gridAtoms/float64(len(r.into)))))
 }
 
-// gather sets parcels to what arrives at node n, and reports whether anything does.
-func (r *gridRun) gather(n int) bool {
+// gather sets parcels to what arrives by the links, and reports whether anything does.
+func (r *gridRun) gather(links []inbound) bool {
 	r.parcels = r.parcels[:0]
-	for _, in := range r.into[n] {
+	for _, in := range links {
 		if atoms := r.at[in.from]; len(atoms) > 0 {
 			r.parcels = append(r.parcels, parcel{atoms, r.shifts[in.reward], in.p})
 		}
@@ -181,12 +173,5 @@ func (r *gridRun) valueOf(x int64, rest Bounded) float64 {
 // leastRest returns the least that the remaining steps can pay. At γ = 1 with no
 // horizon there may be no least, which finish allows for.
 func (r *gridRun) leastRest() Bounded {
-	gamma := exactly(r.chain.gamma)
-	var discounts Bounded
-	if r.horizon > 0 {
-		discounts, _ = geometric(gamma, r.horizon-r.t)
-	} else if gamma.Value < 1 {
-		discounts = within(1/(1-gamma.Value), 3*roundoff)
-	}
-	return discounts.times(r.discount).times(exactly(r.lowest))
+	return r.discountsFrom(r.t, r.discount).times(exactly(r.lowest))
 }

@@ -72,8 +72,9 @@ func (c *Chain) visits(ctx context.Context, start origins) ([]Bounded, error) {
 	for n, x := range f.forced {
 		b[n] += float64(c.gamma * x)
 	}
+	// Pᵀ is not substochastic, so the solver only proposes d, and the proof is here.
 	back := transposed(c.fates.transient)
-	d, _, err := linsolve.New(back, c.gamma).Solve(ctx, b)
+	d, _, err := linsolve.New(back, c.gamma).Refine(ctx, b, b)
 	if err != nil {
 		return nil, err
 	}

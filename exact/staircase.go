@@ -2,6 +2,7 @@ package exact
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sort"
 )
@@ -79,6 +80,24 @@ func (s staircase) most(k int) float64 {
 // reaching returns the index of the first value at which cdf reaches p, or else the last.
 func (s staircase) reaching(p float64, cdf func(k int) float64) int {
 	return sort.Search(len(s.x)-1, func(k int) bool { return cdf(k+1) >= p })
+}
+
+// quantileFloor bounds G's p-quantile from below, if X is never above G.
+func (s staircase) quantileFloor(p float64) float64 {
+	if s.unbounded > 0 && p <= s.unbounded {
+		return math.Inf(-1)
+	}
+	return s.x[s.reaching(p, s.most)]
+}
+
+// quantileCeiling bounds G's p-quantile from above, if X is never below G. At
+// p = 0 it still needs a value that has some probability.
+func (s staircase) quantileCeiling(p float64) float64 {
+	p = max(p, math.SmallestNonzeroFloat64)
+	if s.least(len(s.x)) < p {
+		return math.Inf(1)
+	}
+	return s.x[s.reaching(p, s.least)]
 }
 
 // lowestMean returns the greatest z − (1/p)·∫^z cdf, which is the CVaR of that cdf

@@ -36,7 +36,7 @@ func nothing(int) Moments { return Moments{} }
 // backup returns the moments of a return that begins with one of the links and
 // goes on as next says. It is the right-hand side of the Bellman equations.
 func (c *Chain) backup(links []link, slack float64, next ahead, scratch *[]branch) Moments {
-	branches := (*scratch)[:0]
+	branches := slices.Grow((*scratch)[:0], len(links))
 	for _, l := range links {
 		g := Moments{Mean: exactly(l.reward)}
 		if l.to != policy.Ended {

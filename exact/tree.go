@@ -136,7 +136,9 @@ func (t *Tree) expand(ctx context.Context, e *explorer, depth int, allowance flo
 			return nil, err
 		}
 	}
-	x.head = mix(roots, slack)
+	if x.lengths.upper > 0 {
+		x.head = mix(roots, slack)
+	}
 	return x, nil
 }
 

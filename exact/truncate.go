@@ -138,24 +138,23 @@ func (c *Chain) fromUntruncated(ctx context.Context, steps int) (g []Moments, ta
 	}
 	// The expected discounted lengths x lie in [1, h], and γPx = x − 1 ≤ (1 − 1/h)·x.
 	_, decay := geometric(exactly(min(1, padded(1-1/max(h, 1))+roundoff)), steps)
-	_, discount := geometric(exactly(c.gamma), steps)
+	discounts, discount := geometric(exactly(c.gamma), steps)
 	tail = min(discount.Upper(), padded(h*decay.Upper()))
 
-	weight := discount
+	// The variance of γ^T·G′ is at most its mean square about any constant: the
+	// middle of the means if every episode is still running, or else 0.
+	weight, reach := discount, means.bounded().Error
 	if c.mayEnd || c.gamma == 1 {
-		weight = between(0, tail)
+		weight, reach = between(0, tail), max(0, -means.lower, means.upper)
 	}
 	gap := weight.times(means.bounded())
-	// The variance of γ^T·G′ is at most its mean square about any constant: 0, or
-	// the middle of the means if every episode is still running.
-	reach := means.bounded().Error
-	if c.mayEnd || c.gamma == 1 {
-		reach += math.Abs(means.bounded().Value)
-	}
 	sd := padded(math.Sqrt(float64(discount.Upper()*tail)+underflow) * math.Sqrt(variance+float64(reach*reach)+underflow))
+	// Its covariance with the truncated return is at most that return's range times tail·reach.
+	covariance := float64(2*discounts.Upper()*c.largestReward()*reach*tail) + underflow
 	for n := range g {
 		if !c.settled(n) {
-			g[n] = Moments{g[n].Mean.minus(gap), perturbed(g[n].Variance, sd)}
+			linear := g[n].Variance.widened(2*covariance + float64(sd*sd))
+			g[n] = Moments{g[n].Mean.minus(gap), tighter(perturbed(g[n].Variance, sd), linear)}
 		}
 	}
 	return g, tail, nil

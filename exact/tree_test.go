@@ -1,0 +1,128 @@
+package exact
+
+import (
+	"errors"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/rollout/rollout/internal/mdptest"
+	"github.com/rollout/rollout/mdp"
+	"github.com/rollout/rollout/policy"
+)
+
+// counted is a policy that takes action 0, in both forms, and counts its calls.
+type counted struct{ choices, updates int }
+
+func (c *counted) Act(*mdp.History) (policy.Distribution, error) { return c.Choose(nil, 0) }
+func (*counted) Start(int) (any, error)                          { return nil, nil }
+
+func (c *counted) Update(any, int, float64, int) (any, error) {
+	c.updates++
+	return nil, nil
+}
+
+func (c *counted) Choose(any, int) (policy.Distribution, error) {
+	c.choices++
+	return policy.Take(0), nil
+}
+
+func unrolled(t *testing.T, m *mdp.Model, p policy.Policy, gamma float64, maxDepth, budget int) Bracket {
+	return mdptest.Must(mdptest.Must(NewTree(t.Context(), m, p, gamma, 0)).Unroll(t.Context(), mdp.FromState(0), maxDepth, budget))
+}
+
+func TestDeepThinTreeAsksOnceAStep(t *testing.T) {
+	const depth = 100_000
+	m, calls := modelOf("s a t 1 1", "t a s 1 0"), new(counted)
+	for _, p := range []policy.Policy{calls, policy.WithMemory{Memory: calls}} {
+		*calls = counted{}
+		b := unrolled(t, m, p, 1, depth, depth)
+		if b.Depth != depth || calls.choices != depth || calls.updates > depth || !math.IsInf(b.Upper, 1) {
+			t.Errorf("got %+v after %+v", b, calls)
+		}
+		closeTo(t, "mean", b.Head.Mean, depth/2, 1e-5)
+	}
+	if paths := mdptest.Must(Histories(t.Context(), m, calls, mdp.FromState(0), depth)); len(paths) != 1 || paths[0].History.T() != depth {
+		t.Errorf("got %d histories", len(paths))
+	}
+}
+
+func TestTreeKeepsToItsBudget(t *testing.T) {
+	m := modelOf("s a s .5 1", "s a s .5 0")
+	for budget, depth := range map[int]int{0: 1, 1023: 10, 2000: 10} {
+		calls := new(counted)
+		b := unrolled(t, m, calls, 0.9, 100, budget)
+		if b.Depth != depth || calls.choices != 1<<depth-1 {
+			t.Errorf("budget %d: depth %d after %d calls", budget, b.Depth, calls.choices)
+		}
+		closeTo(t, "with no choice to make, the bracket", between(b.Lower, b.Upper), 5, 1e-11)
+	}
+}
+
+func TestBracketOfAGoalThatMayNeverBeReached(t *testing.T) {
+	m := modelOf("s wait s 1 0", "s try goal .5 1", "s try hole .5 0", "goal wait goal 1 0")
+	if b := unrolled(t, m, new(counted), 1, 5, 100); b.Varied || b.Lower < -1e-9 || b.Upper > 1+1e-9 {
+		t.Errorf("got %+v", b)
+	}
+}
+
+func TestVaried(t *testing.T) {
+	for want, models := range map[bool][][]string{
+		true:  {{"s a s .5 -1", "s a end .5 -1"}, {"s a t 1 1", "t a s 1 2"}},
+		false: {{"s a s .5 0", "s a end .5 0"}, {"s a t .5 1", "s a s .5 1", "t a s 1 1"}},
+	} {
+		for _, lines := range models {
+			if b := unrolled(t, modelOf(lines...), new(counted), 0.9, 4, 100); b.Varied != want {
+				t.Errorf("%v: got %+v", lines, b)
+			}
+		}
+	}
+}
+
+func TestPolicyErrorsCarryTheirHistory(t *testing.T) {
+	m := modelOf("s a s 1 1")
+	p := policy.Func(func(h *mdp.History) (policy.Distribution, error) { return policy.Take(h.T() / 2), nil })
+	long := &mdp.History{States: []int{0, 0, 0, 0}, Actions: []int{0, 0, 0}, Rewards: []float64{1, 1, 1}}
+	for _, err := range []error{
+		errorOf(mdptest.Must(NewTree(t.Context(), m, p, 0.9, 0)).Unroll(t.Context(), mdp.FromState(0), 5, 100)),
+		errorOf(Histories(t.Context(), m, p, mdp.FromState(0), 5)),
+		errorOf(Probability(m, p, mdp.FromState(0), long)),
+	} {
+		if failure, ok := errors.AsType[*policy.Error](err); !ok || failure.History != "s -a/1-> s -a/1-> s" {
+			t.Errorf("got the error %v", err)
+		}
+	}
+}
+
+func TestTooManyHistories(t *testing.T) {
+	m := modelOf("s a s .5 1", "s a s .5 0")
+	_, err := Histories(t.Context(), m, policy.Uniform(m), mdp.FromState(0), 1e9)
+	if !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), "at most 17 steps") {
+		t.Errorf("got the error %v", err)
+	}
+}
+
+func TestEndedFlagCountsOnlyWhereItTellsOutcomesApart(t *testing.T) {
+	b := mdp.NewBuilder("ends")
+	b.Transition("s", "a", "s", 0.125, 1)
+	b.Ending("s", "a", "s", 0.25, 1)
+	b.Transition("s", "a", "over", 0.125, 1)
+	b.Ending("s", "a", "over", 0.5, 1)
+	b.Terminal("over")
+	m := mdptest.Must(b.Build())
+	p, start := policy.Uniform(m), mdp.FromState(0)
+	if paths := mdptest.Must(Histories(t.Context(), m, p, start, 1)); len(paths) != 3 {
+		t.Errorf("got %v", paths)
+	}
+	for _, c := range []struct {
+		next         int
+		ended        bool
+		reward, want float64
+	}{{0, false, 1, 0.125}, {0, true, 1, 0.25}, {1, false, 1, 0.625}, {1, true, 1, 0.625}, {0, false, 2, 0}} {
+		h := &mdp.History{States: []int{0, c.next}, Actions: []int{0}, Rewards: []float64{c.reward}, Ended: c.ended}
+		closeTo(t, "P", mdptest.Must(Probability(m, p, start, h)), c.want, 1e-14)
+	}
+	if _, err := Probability(m, p, start, &mdp.History{}); err == nil {
+		t.Error("a history without a state was accepted")
+	}
+}
