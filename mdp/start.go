@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// NoAction, as an [Origin]'s action, leaves the first action to the policy.
+// NoAction is the action of an [Origin] that leaves the first action to the policy.
 const NoAction = -1
 
 // Origin is one way for an episode to begin.

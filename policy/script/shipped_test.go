@@ -40,7 +40,7 @@ func TestScriptsForAnyModel(t *testing.T) {
 			return h.T() == 0 || len(available) == 1 || a != h.Actions[h.T()-1]
 		},
 		"least-used": func(h *mdp.History, available []int, a int) bool {
-			return !slices.ContainsFunc(available, func(b int) bool { return uses(h, b) < uses(h, a) })
+			return a == slices.MinFunc(available, func(b, c int) int { return uses(h, b) - uses(h, c) })
 		},
 	} {
 		for seed := range uint64(200) {
