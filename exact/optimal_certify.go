@@ -9,8 +9,12 @@ import (
 	"github.com/rollout/rollout/internal/linsolve"
 )
 
-// A bound from above within this factor of the one from below is not worth tightening.
-const closeEnough = 100
+const (
+	// A bound from above within this factor of the one from below is not worth tightening.
+	closeEnough = 100
+	// As a fraction of the error of v, the least margin that rounding in w leaves room for.
+	fineMargin = 1e-13
+)
 
 // shortfall returns a proven bound on v* − best.v. (The bound on best.v − v* is
 // best.bound, since a policy has those values.) Each proof finds a u ≥ Tu, where
@@ -26,7 +30,7 @@ func (p *process) shortfall(ctx context.Context, best plan) (float64, error) {
 	if bound <= closeEnough*best.bound+underflow {
 		return bound, nil
 	}
-	closer, err := p.headroom(ctx, best.v, best.choice)
+	closer, err := p.headroom(ctx, best.v, best.choice, fineMargin*best.bound)
 	if ctx.Err() != nil {
 		return 0, ctx.Err()
 	}
@@ -66,7 +70,7 @@ func (p *process) plateauShortfall(ctx context.Context, best plan) float64 {
 		source := merged.options[c].source
 		return best.choice[p.options[source].node] == source
 	})
-	bound, _ := merged.headroom(ctx, top, choice)
+	bound, _ := merged.headroom(ctx, top, choice, merged.coarseMargin(top))
 	return padded(raised + bound)
 }
 
@@ -94,22 +98,28 @@ func (p *process) graph() graph.Graph {
 	return g
 }
 
+// coarseMargin returns the rounding in the advantages that tie for the best. With
+// that margin, headroom does not spend rounds on settling near ties.
+func (p *process) coarseMargin(v []float64) (margin float64) {
+	for c := range p.options {
+		if gain, slack := p.advantage(int32(c), v); gain+slack > 0 {
+			margin = max(margin, slack)
+		}
+	}
+	return margin
+}
+
 // headroom finds a small w for which u = v + w has u > Tu, and returns max w, or
 // +Inf and why not. That w is the optimum of the same process with other rewards:
 // each option pays the most that its advantage over v can be, plus a margin. As
 // the inequality is strict, it also proves that every cycle loses.
-func (p *process) headroom(ctx context.Context, v []float64, choice []int32) (float64, error) {
-	margin := 0x1p-900
-	for _, c := range choice {
-		_, slack := p.advantage(c, v)
-		margin = max(margin, slack)
-	}
+func (p *process) headroom(ctx context.Context, v []float64, choice []int32, margin float64) (float64, error) {
+	margin = max(margin, underflow)
 	gaps := *p
 	gaps.options = slices.Clone(p.options)
 	for range 3 {
 		for c := range gaps.options {
-			gain, slack := p.advantage(int32(c), v)
-			gaps.options[c].reward, gaps.options[c].rewardError = gain+slack+margin, 0
+			gaps.options[c].reward, gaps.options[c].rewardError = p.mostAdvantage(int32(c), v)+margin, 0
 		}
 		w, err := gaps.iterate(ctx, choice, margin/4)
 		if err != nil {
@@ -118,9 +128,27 @@ func (p *process) headroom(ctx context.Context, v []float64, choice []int32) (fl
 		if gaps.noGainOver(w.v, margin/2) {
 			return max(slices.Max(w.v), 0), nil
 		}
-		margin *= 256
+		margin = max(256*margin, w.bound)
 	}
 	return math.Inf(1), linsolve.ErrNoBound
+}
+
+// mostAdvantage bounds the advantage of option c over v from above. The true
+// probabilities sum to exactly 1, so it can work with the changes in v. Its
+// allowance for rounding is then tiny where v is nearly level, which is just
+// where a policy can spend a very long time.
+func (p *process) mostAdvantage(c int32, v []float64) float64 {
+	o := p.options[c]
+	to, probabilities := p.moves.Row(c)
+	var change, size float64
+	for k, n := range to {
+		term := float64(probabilities[k] * (v[n] - v[o.node]))
+		change, size = change+term, size+math.Abs(term)
+	}
+	forgone := float64(v[o.node] * (1 - p.gamma + float64(p.gamma*o.ending)))
+	rounding := linsolve.EntryError + float64(float64(len(to)+int(o.endings)+8)*roundoff)
+	slack := float64(rounding*(math.Abs(o.reward)+size+math.Abs(forgone))) + o.rewardError + underflow
+	return o.reward + float64(p.gamma*change) - forgone + slack
 }
 
 // noGainOver reports whether every option's advantage over v is proven below limit.

@@ -16,6 +16,16 @@ type plan struct {
 	bound  float64 // on the error of v
 }
 
+// exceeds reports whether a is proven to be worth more than b at some node.
+func (a plan) exceeds(b plan) bool {
+	for n, v := range a.v {
+		if v-b.v[n] > a.bound+b.bound {
+			return true
+		}
+	}
+	return false
+}
+
 // evaluate solves for the values of a choice, starting from a guess.
 func (p *process) evaluate(ctx context.Context, choice []int32, guess []float64) (plan, error) {
 	r := make([]float64, len(choice))
@@ -52,10 +62,7 @@ func (p *process) iterate(ctx context.Context, choice []int32, negligible float6
 	for round, polished := 0, 0; err == nil; round++ {
 		bold, sure := p.greedy(current, negligible)
 		proven := !slices.Equal(sure, current.choice)
-		if !proven {
-			polished++
-		}
-		if slices.Equal(bold, current.choice) || polished > polishingRounds {
+		if slices.Equal(bold, current.choice) || (!proven && polished >= polishingRounds) {
 			break
 		}
 		if round < boldRounds {
@@ -64,8 +71,12 @@ func (p *process) iterate(ctx context.Context, choice []int32, negligible float6
 				p.lookAhead(current.choice, bold, guess, negligible)
 			}
 			next, err := p.step(ctx, bold, guess)
-			if err == nil && (proven || next.bound <= 4*current.bound) {
+			if err == nil && (proven || next.exceeds(current)) {
 				current = next
+				continue
+			}
+			if err == nil && next.bound <= 4*current.bound {
+				current, polished = next, polished+1
 				continue
 			}
 		}

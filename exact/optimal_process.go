@@ -21,6 +21,7 @@ type process struct {
 type option struct {
 	reward, rewardError float64
 	ending              float64 // the probability that the episode ends
+	endings             int32   // the outcomes that were added up for that
 	node                int32
 	source              int32 // in a merged process: the option it was, or noOption
 	pays                bool  // some outcome's reward is not 0
@@ -63,7 +64,7 @@ func newProcess(m *mdp.Model, gamma float64) *process {
 					o.reward, o.pays, size, terms = o.reward+term, true, size+math.Abs(term), terms+1
 				}
 				if outcome.Ends() {
-					o.ending += outcome.P
+					o.ending, o.endings = o.ending+outcome.P, o.endings+1
 				} else {
 					p.moves.Add(outcome.Next, outcome.P)
 				}

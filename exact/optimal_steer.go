@@ -19,6 +19,9 @@ func everyOption(int32) bool { return true }
 // drifts away can take too long for its values to be proven. So of those, each
 // node takes the one that comes nearest on average.
 func (p *process) steer(choice []int32, allowed func(c int32) bool) {
+	if !slices.Contains(choice, noOption) {
+		return
+	}
 	distance, order := p.distances(choice, allowed)
 	passed := make([]bool, len(choice))
 	for _, n := range order {

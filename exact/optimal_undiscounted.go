@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rollout/rollout/internal/linsolve"
 	"github.com/rollout/rollout/mdp"
 )
 
@@ -42,25 +43,20 @@ func (p *process) optimizeUndiscounted(ctx context.Context, m *mdp.Model) (plan,
 		mayStop[g.of[o.node]] = mayStop[g.of[o.node]] || idling[c]
 	}
 	merged := p.merge(g, mayStop)
-	choice := merged.undecided()
-	merged.steer(choice, everyOption)
 
 	// Nodes that cannot end are allowed to, only to learn which way they diverge.
-	stuck := make([]bool, g.count)
-	for n, c := range choice {
-		stuck[n] = c == noOption
-		mayStop[n] = mayStop[n] || stuck[n]
-	}
+	stuck := merged.cannotEnd()
 	if slices.Contains(stuck, true) {
+		for n := range mayStop {
+			mayStop[n] = mayStop[n] || stuck[n]
+		}
 		merged = p.merge(g, mayStop)
-		choice = merged.undecided()
-		merged.steer(choice, everyOption)
 	}
 
 	refuse := func(reason string, nodes []bool) (plan, error) {
 		return plan{}, noOptimum(m, reason, func(s int) bool { return nodes[g.of[s]] })
 	}
-	best, err := merged.iterate(ctx, choice, 0)
+	best, err := merged.iterateToTheEnd(ctx)
 	if on := onCycle(err); on != nil {
 		return refuse(gainsForEver, on)
 	} else if err != nil {
@@ -79,6 +75,35 @@ func (p *process) optimizeUndiscounted(ctx context.Context, m *mdp.Model) (plan,
 	return p.unmerge(merged, g, idling, best), nil
 }
 
+// cannotEnd marks the nodes from which no policy can end the episode.
+func (p *process) cannotEnd() []bool {
+	marks := make([]bool, p.nodes())
+	for _, o := range p.options {
+		marks[o.node] = marks[o.node] || o.ending > 0
+	}
+	p.graph().Reverse().Spread(marks)
+	for n, canEnd := range marks {
+		marks[n] = !canEnd
+	}
+	return marks
+}
+
+// iterateToTheEnd is policy iteration on a merged process. It starts by heading
+// for a real end where it can, so that in a tie the policy finishes instead of
+// idling; or, if that takes too long to evaluate, for the nearest of either.
+func (p *process) iterateToTheEnd(ctx context.Context) (plan, error) {
+	finishing := p.undecided()
+	p.steer(finishing, func(c int32) bool { return p.options[c].source != noOption })
+	p.steer(finishing, everyOption)
+	best, err := p.iterate(ctx, finishing, 0)
+	if errors.Is(err, linsolve.ErrNoBound) {
+		nearest := p.undecided()
+		p.steer(nearest, everyOption)
+		return p.iterate(ctx, nearest, 0)
+	}
+	return best, err
+}
+
 // unmerge turns a plan for the merged process into one for p. In a group that is
 // to be left, the idling options lead to the node that leaves it.
 func (p *process) unmerge(merged *process, g grouping, idling []bool, best plan) plan {
@@ -90,8 +115,6 @@ func (p *process) unmerge(merged *process, g grouping, idling []bool, best plan)
 		}
 		whole.v[o.node] = best.v[g.of[o.node]]
 	}
-	if slices.Contains(whole.choice, noOption) {
-		p.steer(whole.choice, func(c int32) bool { return idling[c] })
-	}
+	p.steer(whole.choice, func(c int32) bool { return idling[c] })
 	return whole
 }

@@ -42,11 +42,10 @@ func Analyse(m *mdp.Model, start mdp.Start) Structure {
 	}
 	p := newProcess(m, 1)
 	visited, entered, mayEnd := p.explore(m, start)
-	choice := p.undecided()
-	p.steer(choice, everyOption)
+	stuck := p.cannotEnd()
 	structure := Structure{
 		Unreachable: statesWhere(m, func(s int) bool { return !entered[s] }),
-		CannotEnd:   statesWhere(m, func(s int) bool { return visited[s] && choice[s] == noOption }),
+		CannotEnd:   statesWhere(m, func(s int) bool { return visited[s] && stuck[s] }),
 	}
 	_, lasting := p.endComponents(func(c int32) bool { return visited[p.options[c].node] })
 	if !slices.Contains(lasting, true) {
