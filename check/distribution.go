@@ -17,18 +17,19 @@ import (
 	"github.com/rollout/rollout/sim"
 )
 
-// Limits of a [Detail].
+// The default and limits of a [Detail].
 const (
-	MinBins  = 3
-	MaxBins  = 1000
-	MinLevel = 1e-9
+	DefaultBins = 12
+	MinBins     = 3
+	MaxBins     = 1000
+	MinLevel    = 1e-9
 )
 
 // Detail says what to report of a distribution. The zero value is valid.
 type Detail struct {
 	// Levels are shares of the worst episodes; nil means 0.05, 0.5 and 0.95.
 	Levels []float64
-	Bins   int // the most that the histogram has; 0 means 12
+	Bins   int // the most that the histogram has; 0 means DefaultBins
 }
 
 // DistributionResult is what [Distribution] found.
@@ -115,7 +116,7 @@ func Distribution(ctx context.Context, m *mdp.Model, p policy.Policy, d Detail, 
 }
 
 func (d Detail) resolve() (Detail, error) {
-	if d.Bins = cmp.Or(d.Bins, 12); d.Bins < MinBins || d.Bins > MaxBins {
+	if d.Bins = cmp.Or(d.Bins, DefaultBins); d.Bins < MinBins || d.Bins > MaxBins {
 		return d, fmt.Errorf("bins is %d, but must be between %d and %d", d.Bins, MinBins, MaxBins)
 	}
 	if d.Levels = sortedSet(d.Levels); len(d.Levels) == 0 {

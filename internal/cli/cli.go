@@ -75,7 +75,7 @@ const (
 func commands() map[string][]*cobra.Command {
 	return map[string][]*cobra.Command{
 		groupValues:      {newCheck(), newEstimate(), newExact(), newSample(), newSolve()},
-		groupTheory:      {},
+		groupTheory:      {newCompare(), newDistribution(), newHistories(), newRewards()},
 		groupTeaching:    {},
 		groupExperiments: {},
 		groupModels:      {newModels(), newDescribe(), newConvert()},

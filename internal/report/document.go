@@ -37,6 +37,9 @@ type Table struct {
 	// the first rows of each run of one kind.
 	Section func(i int) string
 	Whole   bool // a terminal shows every row, however many
+	// Spread, if positive, makes a terminal show only so many rows, evenly spaced
+	// from the first to the last.
+	Spread int
 }
 
 // Column is a heading for people.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/rollout/rollout/mdp"
@@ -10,17 +11,20 @@ import (
 // Subject is what a document is about, in the user's own words.
 type Subject struct {
 	Model  *mdp.Model
-	Policy string // "" if the document is not about one policy
-	Gamma  float64
-	Start  string // "" if the start plays no part
+	Policy string  // "" if the document is not about one policy
+	Gamma  float64 // NaN if the discount plays no part
+	Start  string  // "" if the start plays no part
 }
 
 // Document begins a document about the subject.
 func (s Subject) Document() Document {
 	m := s.Model
-	settings := []string{"gamma " + shortest(s.Gamma)}
+	var settings []string
 	if s.Policy != "" {
-		settings = append([]string{"policy " + s.Policy}, settings...)
+		settings = append(settings, "policy "+s.Policy)
+	}
+	if !math.IsNaN(s.Gamma) {
+		settings = append(settings, "gamma "+shortest(s.Gamma))
 	}
 	if s.Start != "" {
 		settings = append(settings, "start "+s.Start)

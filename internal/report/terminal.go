@@ -73,7 +73,18 @@ func (t Table) Stretches(limit int) []Stretch {
 	return all
 }
 
+// thinned returns the table of the rows that Spread leaves.
+func (t Table) thinned() Table {
+	all := t
+	t.Len, t.Cells = t.Spread, func(i int) []string { return all.Cells(i * (all.Len - 1) / (all.Spread - 1)) }
+	t.Caption = fmt.Sprintf("%s (%d of %s rows; --format csv has all):", strings.TrimSuffix(t.Caption, ":"), t.Len, Count(all.Len))
+	return t
+}
+
 func (t Table) terminal() string {
+	if t.Spread > 1 && t.Len > t.Spread {
+		t = t.thinned()
+	}
 	limit := shownRows
 	if t.Whole || t.Len <= wholeRows {
 		limit = t.Len

@@ -25,7 +25,7 @@ func (r *Request) Flags() *pflag.FlagSet {
 	f.SortFlags = false
 	f.StringVar(&r.Policy, "policy", r.Policy, "uniform, optimal, or a `file`: a table of actions or a .star script")
 	f.Var(Parse("", func(text string) error {
-		gamma, err := number(text)
+		gamma, err := Number(text)
 		if r.Gamma = &gamma; err != nil {
 			return err
 		}
@@ -38,14 +38,14 @@ func (r *Request) Flags() *pflag.FlagSet {
 	f.Var(Parse("", r.addEstimators), "estimator", "a `list` of realised, mean, geometric, or all (default: realised)")
 	f.VarP(Count(&r.Episodes, 1, estimator.MaxEpisodes), "episodes", "n", "the `count` of episodes a row, such as 1e6 (default: about two seconds' worth)")
 	f.Var(Parse("", func(text string) (err error) {
-		if r.Precision, err = number(text); err == nil && r.Precision <= 0 {
+		if r.Precision, err = Number(text); err == nil && r.Precision <= 0 {
 			return errors.New("it must be above 0")
 		}
 		return err
 	}), "precision", "sample until every interval is within ± this `number`")
 	f.Var(Count(&r.Horizon, 1, estimator.MaxHorizon), "horizon", "`steps` before an episode is cut (default: enough not to matter)")
 	f.Var(Parse("0.95", func(text string) (err error) {
-		if r.Confidence, err = number(text); err == nil && (r.Confidence <= 0 || r.Confidence >= 1) {
+		if r.Confidence, err = Number(text); err == nil && (r.Confidence <= 0 || r.Confidence >= 1) {
 			return errors.New("it must be between 0 and 1, such as 0.95")
 		}
 		return err
@@ -100,8 +100,8 @@ func Choose(text string, choices []string) (int, error) {
 	return 0, fmt.Errorf("there is no %q%s", text, suggest.Hint(text, choices))
 }
 
-// number reads 0.95, 1e-3 or 95%.
-func number(text string) (float64, error) {
+// Number reads 0.95, 1e-3 or 95%.
+func Number(text string) (float64, error) {
 	digits, percent := strings.CutSuffix(strings.TrimSpace(text), "%")
 	if percent {
 		digits += "e-2"

@@ -1,0 +1,139 @@
+package report
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/rollout/rollout/check"
+	"github.com/rollout/rollout/estimator"
+	"github.com/rollout/rollout/estimator/bounds"
+	"github.com/rollout/rollout/exact"
+	"github.com/rollout/rollout/mdp"
+)
+
+// Comparison reports policies on common random numbers. Its main table has the
+// differences; people see the values first, and each policy under a letter.
+func Comparison(s Subject, r *check.Comparison) Document {
+	d := beginStudy(s, r.Study, " each on common random numbers, horizon "+Count(r.Horizon), IntervalWords(r.Options.Settings))
+	d.Fields = d.Fields.With("difference", "J(policy_a) - J(policy_b)")
+	d.Tables = []Table{
+		{Key: "rows", Len: len(r.Differences), Record: func(i int) Object { return differenceRecord(r, r.Differences[i]) }},
+		valueTable(r), differenceTable(r),
+	}
+	const spelledOut = 6
+	for _, pair := range r.Differences[:min(len(r.Differences), spelledOut)] {
+		d.Footer = append(d.Footer, orderLine(pair))
+	}
+	if len(r.Differences) > spelledOut {
+		d.Footer = append(d.Footer, "--format csv has the order of every pair.")
+	}
+	d.endStudy(r.Study)
+	return d
+}
+
+// letter names the k-th policy: A to Z, then AA and so on.
+func letter(k int) string {
+	if k >= 26 {
+		return letter(k/26-1) + letter(k%26)
+	}
+	return string(rune('A' + k))
+}
+
+func sidesRecord(o Object, e estimator.Estimate, truth exact.Bounded) Object {
+	return append(o, Object{
+		{"episodes", e.Episodes}, {"estimate", e.Mean}, {"lower", e.Lower}, {"upper", e.Upper}, {"sd", If(e.Episodes > 1, e.SD)},
+		{"exact", If(!math.IsInf(truth.Error, 1), truth.Value)}, {"exact_error", truth.Error},
+	}...)
+}
+
+func sidesCells(label string, digits Digits, e estimator.Estimate, truth exact.Bounded) []string {
+	known := digits.Finer(2).Number(truth.Value)
+	if !(truth.Error < e.Width()/100 || truth.Error < 1e-9*math.Abs(truth.Value) || truth.Error < 1e-12) {
+		known = digits.Interval(endsOf(truth))
+	}
+	return []string{label, digits.Number(e.Mean), digits.Interval(e.Interval), known, YesNo(e.Meets(endsOf(truth)))}
+}
+
+func valueTable(r *check.Comparison) Table {
+	digits := digitsOver(len(r.Values), func(k int) bounds.Interval { return r.Values[k].Sampled.Interval })
+	return Table{
+		Key: "values", Len: len(r.Values),
+		Columns: []Column{Text("J under"), Number("sampled"), intervalColumn(r.Study), Number("exact"), Text("holds")},
+		Record: func(k int) Object {
+			return sidesRecord(Object{{"policy", r.Values[k].Name}}, r.Values[k].Sampled, r.Values[k].Exact.Bounded)
+		},
+		Cells: func(k int) []string {
+			return sidesCells(letter(k)+": "+r.Values[k].Name, digits, r.Values[k].Sampled, r.Values[k].Exact.Bounded)
+		},
+	}
+}
+
+func differenceTable(r *check.Comparison) Table {
+	digits := digitsOver(len(r.Differences), func(i int) bounds.Interval { return r.Differences[i].Sampled.Interval })
+	return Table{
+		Len: len(r.Differences),
+		Columns: []Column{
+			Text("pair"), Number("sampled"), intervalColumn(r.Study), Number("exact"), Text("holds"), Number("width"), Number("if unpaired"), Text("better"),
+		},
+		Cells: func(i int) []string {
+			d := r.Differences[i]
+			cells, better := sidesCells(letter(d.A)+" - "+letter(d.B), digits, d.Sampled, d.Exact), "unclear"
+			if k, ok := winner(r.Model, d); ok {
+				better = letter(k)
+			}
+			return append(cells, digits.Number(d.Sampled.Width()), digits.Number(d.UnpairedWidth), better)
+		},
+	}
+}
+
+// winner returns the policy that the interval shows to be better from the start.
+func winner(m *mdp.Model, d check.Difference) (k int, ok bool) {
+	if (d.Sampled.Lower > 0) == (m.Objective() == mdp.Cost) {
+		return d.B, d.Sampled.Lower > 0 || d.Sampled.Upper < 0
+	}
+	return d.A, d.Sampled.Lower > 0 || d.Sampled.Upper < 0
+}
+
+func differenceRecord(r *check.Comparison, d check.Difference) Object {
+	o := sidesRecord(Object{{"policy_a", r.Values[d.A].Name}, {"policy_b", r.Values[d.B].Name}}, d.Sampled, d.Exact)
+	k, ok := winner(r.Model, d)
+	o = append(o, Object{
+		{"unpaired_width", d.UnpairedWidth}, {"better", If(ok, r.Values[k].Name)},
+		{"dominant", string(d.Order.Relation)}, {"tie_tolerance", d.Order.Tolerance},
+	}...)
+	return withWitness(withWitness(o, "a_better", d.Order.ABetter), "b_better", d.Order.BBetter)
+}
+
+func withWitness(o Object, key string, w *check.Witness) Object {
+	if w == nil {
+		return o.With(key+"_state", nil).With(key+"_by", nil)
+	}
+	return o.With(key+"_state", w.State).With(key+"_by", math.Abs(w.Difference.Value))
+}
+
+func orderLine(d check.Difference) string {
+	a, b, o := letter(d.A), letter(d.B), d.Order
+	where := func(w *check.Witness) string {
+		if gap := math.Abs(w.Difference.Value); w.Difference.Error > gap/1e4 {
+			return fmt.Sprintf("in state %s (by %s)", w.State, DigitsFor([]bounds.Interval{endsOf(w.Difference)}).Interval(endsOf(exact.Bounded{Value: gap, Error: w.Difference.Error})))
+		}
+		return fmt.Sprintf("in state %s (by %.4g)", w.State, math.Abs(w.Difference.Value))
+	}
+	switch o.Relation {
+	case check.ADominates:
+		return fmt.Sprintf("%s is at least as good as %s in every state, and better %s.", a, b, where(o.ABetter))
+	case check.BDominates:
+		return fmt.Sprintf("%s is at least as good as %s in every state, and better %s.", b, a, where(o.BBetter))
+	case check.Equivalent:
+		return fmt.Sprintf("%s and %s have the same value in every state, to within %s.", a, b, Rough(1.05*o.Tolerance))
+	case check.Crossing:
+		return fmt.Sprintf("Neither is at least as good in every state: %s is better %s, and %s %s.", a, where(o.ABetter), b, where(o.BBetter))
+	}
+	line := fmt.Sprintf("The exact side cannot say whether %s or %s is at least as good in every state.", a, b)
+	if o.ABetter != nil {
+		line += fmt.Sprintf(" %s is better %s.", a, where(o.ABetter))
+	} else if o.BBetter != nil {
+		line += fmt.Sprintf(" %s is better %s.", b, where(o.BBetter))
+	}
+	return line
+}

@@ -1,0 +1,143 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/rollout/rollout/check"
+	"github.com/rollout/rollout/estimator/bounds"
+	"github.com/rollout/rollout/mdp"
+)
+
+// feature is a row of a distribution: the mean, a quantile, a CVaR or a bin.
+type feature struct {
+	check.Feature
+	quantity, label           string
+	level, p, from, to, count any
+}
+
+// Distribution reports the law of the return. Programs get the mean, the quantiles,
+// the CVaRs and the bins as rows of one table.
+func Distribution(s Subject, r *check.DistributionResult) Document {
+	d := beginStudy(s, r.Study, ", horizon "+Count(r.Horizon), "a distribution-free "+Percent(r.Options.Confidence)+" band")
+	risks, bins := riskRows(r), binRows(r)
+	all := append(risks[:len(risks):len(risks)], bins...)
+	histogram := featureTable(r, "share of returns", bins)
+	histogram.Whole = true
+	addBars(&histogram, r.Histogram)
+	d.Tables = []Table{{Key: "rows", Len: len(all), Record: func(i int) Object { return all[i].record() }}, histogram, featureTable(r, "return", risks)}
+	d.Fields = append(d.Fields, Object{
+		{"unfinished", r.Mean.Sampled.Unfinished}, {"unfinished_bound", r.Running},
+		{"remainder_lower", r.Remainder.Lower}, {"remainder_upper", r.Remainder.Upper}, {"depth", If(r.Depth > 0, r.Depth)},
+	}...)
+	if r.Running > 0 {
+		d.Footer = append(d.Footer, truncationLine(r))
+	}
+	if r.Depth > 0 {
+		d.Footer = append(d.Footer, fmt.Sprintf("With no finite memory to solve over, the exact side follows histories for %s.", Plural(r.Depth, "step")))
+	}
+	d.endStudy(r.Study)
+	return d
+}
+
+func truncationLine(r *check.DistributionResult) string {
+	line := "Sampled returns stop at the horizon, but the intervals and exact values are for the whole return:"
+	cut := "the rest of an episode"
+	if r.Running < 1 {
+		line += fmt.Sprintf(" an episode is cut with probability at most %s", Rough(1.05*r.Running))
+		cut = "and its rest"
+	}
+	if math.IsInf(r.Remainder.Width(), 0) && r.Running < 1 {
+		return line + "."
+	} else if r.Running < 1 {
+		line += ","
+	}
+	return fmt.Sprintf("%s %s adds between %.2g and %.2g.", line, cut, r.Remainder.Lower+0, r.Remainder.Upper+0)
+}
+
+func riskRows(r *check.DistributionResult) []feature {
+	mean := check.Feature{Estimate: r.Mean.Sampled.Mean, Interval: r.Mean.Sampled.Interval, Exact: endsOf(r.Mean.Exact.Bounded)}
+	rows, side := []feature{{Feature: mean, quantity: "mean", label: "mean"}}, "lowest"
+	if r.Model.Objective() == mdp.Cost {
+		side = "highest"
+	}
+	for _, risk := range r.Risks {
+		rows = append(rows, feature{Feature: risk.Quantile, quantity: "quantile", label: Percent(risk.P) + " quantile", level: risk.Level, p: risk.P})
+	}
+	for _, risk := range r.Risks {
+		rows = append(rows, feature{Feature: risk.CVaR, quantity: "cvar", label: "CVaR, " + side + " " + Percent(risk.Level), level: risk.Level})
+	}
+	return rows
+}
+
+func binRows(r *check.DistributionResult) (rows []feature) {
+	for i, bin := range r.Histogram {
+		label := fmt.Sprintf("%.12g to %.12g", bin.From, bin.To)
+		switch last := len(r.Histogram) - 1; {
+		case last == 0:
+			label = "all"
+		case i == 0:
+			label = fmt.Sprintf("up to %.12g", bin.To)
+		case i == last:
+			label = fmt.Sprintf("above %.12g", bin.From)
+		}
+		rows = append(rows, feature{Feature: bin.Feature, quantity: "bin", label: label, from: bin.From, to: bin.To, count: bin.Count})
+	}
+	return rows
+}
+
+func (f feature) record() Object {
+	return Object{
+		{"quantity", f.quantity}, {"level", f.level}, {"p", f.p}, {"from", f.from}, {"to", f.to}, {"count", f.count},
+		{"estimate", f.Estimate}, {"lower", f.Lower}, {"upper", f.Upper},
+		{"exact", (f.Exact.Lower + f.Exact.Upper) / 2}, {"exact_lower", f.Exact.Lower}, {"exact_upper", f.Exact.Upper},
+	}
+}
+
+func featureTable(r *check.DistributionResult, heading string, rows []feature) Table {
+	digits := DigitsFor(randomIntervals(rows))
+	truth := digits
+	for _, row := range rows {
+		digits, truth = digits.wideEnoughFor(row.Interval), truth.wideEnoughFor(row.Exact)
+	}
+	return Table{
+		Len: len(rows), Columns: []Column{Text(heading), Number("sampled"), intervalColumn(r.Study), Number("exact"), Text("holds")},
+		Cells: func(i int) []string {
+			f := rows[i]
+			if math.IsInf(f.Exact.Lower, 0) && math.IsInf(f.Exact.Upper, 0) {
+				return []string{f.label, digits.Number(f.Estimate), digits.Interval(f.Interval), "", ""}
+			}
+			return []string{f.label, digits.Number(f.Estimate), digits.Interval(f.Interval), truth.bracket(f.Exact), YesNo(f.Holds())}
+		},
+	}
+}
+
+// randomIntervals leaves out the intervals of atoms and of empty bins, which are so
+// narrow that they would set the digits of all the rest.
+func randomIntervals(rows []feature) (intervals []bounds.Interval) {
+	widest := 0.0
+	for _, f := range rows {
+		if !math.IsInf(f.Width(), 0) && (f.quantity == "mean" || f.quantity == "bin") {
+			widest = max(widest, f.Width())
+		}
+	}
+	for _, f := range rows {
+		if f.Width() >= widest/4 && (f.quantity == "mean" || f.quantity == "bin") {
+			intervals = append(intervals, f.Interval)
+		}
+	}
+	return intervals
+}
+
+func addBars(t *Table, bins []check.Bin) {
+	const longest = 20
+	most, cells := int64(1), t.Cells
+	for _, bin := range bins {
+		most = max(most, bin.Count)
+	}
+	t.Columns = append(t.Columns, Text(""))
+	t.Cells = func(i int) []string {
+		return append(cells(i), strings.Repeat("█", int(math.Round(longest*float64(bins[i].Count)/float64(most)))))
+	}
+}

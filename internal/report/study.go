@@ -1,0 +1,68 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/rollout/rollout/check"
+	"github.com/rollout/rollout/estimator/bounds"
+	"github.com/rollout/rollout/exact"
+)
+
+// beginStudy begins a document with how a study was sampled. The line for people
+// has the number of episodes, then what follows it, then the seed and intervals.
+func beginStudy(s Subject, r check.Study, afterEpisodes, intervals string) Document {
+	d := s.Document()
+	d.Header = append(d.Header, fmt.Sprintf("%s%s, seed %d; %s", Plural(r.Episodes, "episode"), afterEpisodes, r.Options.Seed, intervals))
+	d.Fields = append(d.Fields, SamplingFields(r.Options.Sampling, r.Horizon)...)
+	d.Fields = append(d.Fields, Object{
+		{"episodes", r.Episodes}, {"steps", r.Steps}, {"finite_horizon", If(r.Finite, true)},
+		{"interrupted", If(r.Partial, true)}, {"notes", If(len(r.Notes) > 0, r.Notes)},
+	}...)
+	return d
+}
+
+// endStudy ends a document with a study's notes and verdict.
+func (d *Document) endStudy(r check.Study) {
+	if r.Finite {
+		d.Footer = append(d.Footer, fmt.Sprintf("At gamma 1 the whole return cannot be bounded here, so it stops at %s.", Plural(r.Horizon, "step")))
+	}
+	if r.Partial {
+		d.Footer = append(d.Footer, "Interrupted. The intervals are valid for the episodes that were finished.")
+	}
+	d.Footer = append(d.Footer, r.Notes...)
+	d.AddVerdict(r.Verdict)
+}
+
+// digitsOver returns the style for the first of n intervals, which are those that
+// people see first.
+func digitsOver(n int, interval func(i int) bounds.Interval) Digits {
+	intervals := make([]bounds.Interval, min(n, 5000))
+	for i := range intervals {
+		intervals[i] = interval(i)
+	}
+	return DigitsFor(intervals)
+}
+
+func intervalColumn(r check.Study) Column { return Number(Percent(r.Options.Confidence) + " interval") }
+
+func endsOf(x exact.Bounded) bounds.Interval {
+	return bounds.Interval{Lower: x.Lower(), Upper: x.Upper()}
+}
+
+// bracket writes an exact bracket as one number where the style cannot tell its
+// ends apart, and otherwise as an interval.
+func (d Digits) bracket(i bounds.Interval) string {
+	if text := d.Number(i.Lower); text == d.Number(i.Upper) {
+		return text
+	}
+	return d.Interval(i)
+}
+
+func countIf(n int, holds func(i int) bool) (count int) {
+	for i := range n {
+		if holds(i) {
+			count++
+		}
+	}
+	return count
+}
