@@ -26,8 +26,8 @@ func roundUp(x float64) float64 { return float64(x * (1 + 8*unit)) }
 // halved, so that their error grows only with the logarithm of their length.
 const block = 16
 
-// Row returns Σ_j P_ij·x_j and Σ_j P_ij·|x_j|.
-func (m Matrix) Row(i int, x []float64) (sum, size float64) {
+// Dot returns Σ_j P_ij·x_j and Σ_j P_ij·|x_j|.
+func (m *Matrix) Dot(i int, x []float64) (sum, size float64) {
 	from, end := m.First[i], m.First[i+1]
 	return halvedSum(m.P[from:end], m.To[from:end], x)
 }
@@ -48,8 +48,8 @@ func halvedSum(p []float64, to []int32, x []float64) (sum, size float64) {
 
 // Residual returns r + γ·Σ_j P_ij·x_j − own as computed, and a bound on how far
 // that is from its true value, allowing for rounding and for [EntryError].
-func (m Matrix) Residual(i int, r, gamma float64, x []float64, own float64) (residual, slack float64) {
-	sum, size := m.Row(i, x)
+func (m *Matrix) Residual(i int, r, gamma float64, x []float64, own float64) (residual, slack float64) {
+	sum, size := m.Dot(i, x)
 	slack = float64(m.rowError(i) * (math.Abs(r) + float64(gamma*size)))
 	return r + float64(gamma*sum) - own, slack + float64(2*unit*math.Abs(own)) + underflow
 }
@@ -57,7 +57,7 @@ func (m Matrix) Residual(i int, r, gamma float64, x []float64, own float64) (res
 // rowError bounds the relative error of a term of row i in a residual. The term
 // is rounded by its product, the additions, γ, r and own; one more rounding
 // covers the second-order terms.
-func (m Matrix) rowError(i int) float64 {
+func (m *Matrix) rowError(i int) float64 {
 	roundings := uint32(m.First[i+1] - m.First[i])
 	if roundings > block {
 		roundings = block + uint32(bits.Len32(roundings/block))

@@ -24,7 +24,7 @@ const kept = 0.97
 // factorise returns nil if the factors would be many times larger than p, or ctx ends.
 func factorise(ctx context.Context, p Matrix, gamma, drop float64) *factors {
 	n := len(p.First) - 1
-	f := &factors{lower: newRows(n, len(p.P)), upper: newRows(n, len(p.P)), visits: make([]float64, n), drop: drop, complete: true}
+	f := &factors{lower: NewMatrix(n, len(p.P)), upper: NewMatrix(n, len(p.P)), visits: make([]float64, n), drop: drop, complete: true}
 	limit := min(30_000_000+10*len(p.P), 1<<30)
 	e := eliminator{factors: f, weight: make([]float64, n), ending: make([]float64, n)}
 	for i := range int32(n) {
@@ -58,12 +58,12 @@ func (e *eliminator) row(i int32, to []int32, p []float64, gamma float64) {
 			dropped += w
 			continue
 		}
-		e.lower.add(j, w)
+		e.lower.Add(j, w)
 		ending += float64(w * e.ending[j])
 		from, end := e.upper.First[j], e.upper.First[j+1]
 		e.spread(i, e.upper.To[from:end], e.upper.P[from:end], w)
 	}
-	e.lower.endRow()
+	e.lower.EndRow()
 	e.finish(i, ending, dropped)
 }
 
@@ -76,12 +76,12 @@ func (e *eliminator) finish(i int32, ending, dropped float64) {
 		if w := e.weight[j]; w < small {
 			dropped += w
 		} else {
-			e.upper.add(j, w)
+			e.upper.Add(j, w)
 			onward += w
 		}
 		e.weight[j] = 0
 	}
-	e.upper.endRow()
+	e.upper.EndRow()
 	e.later, e.complete = e.later[:0], e.complete && dropped == 0
 
 	ending += float64((1 - kept) * dropped)
@@ -139,12 +139,3 @@ func (f *factors) solve(b, x []float64) {
 		x[i] = sum
 	}
 }
-
-// newRows returns a matrix without rows, with room for so many rows and entries.
-func newRows(rows, entries int) Matrix {
-	return Matrix{First: make([]int32, 1, rows+1), To: make([]int32, 0, entries), P: make([]float64, 0, entries)}
-}
-
-func (m *Matrix) add(to int32, p float64) { m.To, m.P = append(m.To, to), append(m.P, p) }
-
-func (m *Matrix) endRow() { m.First = append(m.First, int32(len(m.To))) }

@@ -78,12 +78,12 @@ func successorsFirst(p Matrix) (_ Matrix, place []int32) {
 	if count == 1 {
 		return p, place
 	}
-	q := newRows(len(place), len(p.P))
+	q := NewMatrix(len(place), len(p.P))
 	for _, s := range state {
 		for k := p.First[s]; k < p.First[s+1]; k++ {
-			q.add(place[p.To[k]], p.P[k])
+			q.Add(place[p.To[k]], p.P[k])
 		}
-		q.endRow()
+		q.EndRow()
 	}
 	return q, place
 }

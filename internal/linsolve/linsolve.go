@@ -18,14 +18,6 @@ import (
 	"slices"
 )
 
-// Matrix is a square substochastic matrix in compressed rows: row i has the
-// entries P[First[i]:First[i+1]], in the columns To[First[i]:First[i+1]]. A row's
-// columns may repeat and be unsorted.
-type Matrix struct {
-	First, To []int32
-	P         []float64
-}
-
 // ErrNoBound means that no finite error bound could be proven.
 var ErrNoBound = errors.New("no error bound can be proven, as episodes last too long for 64-bit arithmetic; use a lower gamma")
 
@@ -50,8 +42,8 @@ type System struct {
 	method        method  // nil until it is needed
 }
 
-// New returns the system of p, which it keeps and does not change. At γ = 1 the
-// caller guarantees that P^k → 0.
+// New returns the system of a square p, which it keeps and does not change. At
+// γ = 1 the caller guarantees that P^k → 0.
 func New(p Matrix, gamma float64) *System { return &System{p: p, gamma: gamma} }
 
 // Solve returns x with max|x − true| ≤ bound, where the true system is any whose

@@ -15,10 +15,10 @@ type problem struct {
 
 // build makes a problem row by row; row adds the entries and returns the reward.
 func build(n int, row func(i int, p *Matrix, random *rng.Source) float64) problem {
-	q, random := problem{p: newRows(n, 0), r: make([]float64, n)}, rng.New(1, 0, 0)
+	q, random := problem{p: NewMatrix(n, 0), r: make([]float64, n)}, rng.New(1, 0, 0)
 	for i := range n {
 		q.r[i] = row(i, &q.p, random)
-		q.p.endRow()
+		q.p.EndRow()
 	}
 	return q
 }
@@ -30,10 +30,10 @@ func garnet(n int) problem { return clusters(n, n, 0) }
 func clusters(n, size int, leak float64) problem {
 	return build(n, func(i int, p *Matrix, random *rng.Source) float64 {
 		for _, w := range mdptest.Simplex(random, 5) {
-			p.add(int32(i/size*size+random.IntN(size)), w*(1-leak))
+			p.Add(int32(i/size*size+random.IntN(size)), w*(1-leak))
 		}
 		if leak > 0 {
-			p.add(int32(random.IntN(n)), leak)
+			p.Add(int32(random.IntN(n)), leak)
 		}
 		return random.Float64()
 	})
@@ -51,7 +51,7 @@ func board(side int, goal bool, policy func(row, column int, random *rng.Source)
 		weights := policy(row, column, random)
 		for a, move := range [][2]int{{-1, 0}, {0, 1}, {1, 0}, {0, -1}} {
 			if w := 0.8*weights[a] + 0.1*weights[(a+1)%4] + 0.1*weights[(a+3)%4]; w > 0 {
-				p.add(int32(min(max(row+move[0], 0), side-1)*side+min(max(column+move[1], 0), side-1)), w)
+				p.Add(int32(min(max(row+move[0], 0), side-1)*side+min(max(column+move[1], 0), side-1)), w)
 			}
 		}
 		if goal {
@@ -82,9 +82,9 @@ func toTheGoal(row, column int, _ *rng.Source) []float64 {
 func ring(n int, ending float64) problem {
 	return build(n, func(i int, p *Matrix, random *rng.Source) float64 {
 		if i == 0 {
-			p.add(1, 1-ending)
+			p.Add(1, 1-ending)
 		} else {
-			p.add(int32((i+1)%n), 1)
+			p.Add(int32((i+1)%n), 1)
 		}
 		return random.Float64()
 	})
@@ -95,7 +95,7 @@ func line(n int) problem {
 	return build(n, func(i int, p *Matrix, _ *rng.Source) float64 {
 		for _, j := range []int{i - 1, i + 1} {
 			if j >= 0 && j < n {
-				p.add(int32(j), 0.5)
+				p.Add(int32(j), 0.5)
 			}
 		}
 		return 1
@@ -109,7 +109,7 @@ func crowded(n, successors int) problem {
 			if i%10 == 0 {
 				w /= 2
 			}
-			p.add(int32(random.IntN(n)), w)
+			p.Add(int32(random.IntN(n)), w)
 		}
 		return random.Float64()
 	})
@@ -129,7 +129,7 @@ func shuffled(q problem) problem {
 	return build(len(state), func(i int, p *Matrix, _ *rng.Source) float64 {
 		s := state[i]
 		for k := q.p.First[s]; k < q.p.First[s+1]; k++ {
-			p.add(int32(place[q.p.To[k]]), q.p.P[k])
+			p.Add(int32(place[q.p.To[k]]), q.p.P[k])
 		}
 		return q.r[s]
 	})
