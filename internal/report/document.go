@@ -36,7 +36,8 @@ type Table struct {
 	// Section, if not nil, names the kind of row i, such as "v". A terminal shows
 	// the first rows of each run of one kind.
 	Section func(i int) string
-	Whole   bool // a terminal shows every row, however many
+	Whole   bool   // a terminal shows every row, however many
+	Plot    string // if not "", lines that a terminal shows in place of the rows
 	// Spread, if positive, makes a terminal show only so many rows, evenly spaced
 	// from the first to the last.
 	Spread int

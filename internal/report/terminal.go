@@ -82,6 +82,9 @@ func (t Table) thinned() Table {
 }
 
 func (t Table) terminal() string {
+	if t.Plot != "" {
+		return wrap([]string{t.Caption}) + t.Plot
+	}
 	if t.Spread > 1 && t.Len > t.Spread {
 		t = t.thinned()
 	}
