@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/rollout/rollout/mdp"
 )
 
@@ -107,12 +109,15 @@ func Whole(text string) string {
 	return text
 }
 
-// Index finds a name, or the whole number that it is a float's spelling of.
+// Usual returns the usual spelling of a name: [Whole], with accents composed.
+func Usual(name string) string { return norm.NFC.String(Whole(name)) }
+
+// Index finds a name as it is given, or else in its usual spelling.
 func Index(names *mdp.Names, text string) (int, bool) {
 	if i, ok := names.Index(text); ok {
 		return i, true
 	}
-	return names.Index(Whole(text))
+	return names.Index(Usual(text))
 }
 
 // Find is [Index] with an error that suggests a similar name.

@@ -55,7 +55,7 @@ func fragile(name string) bool {
 		return false
 	}
 	numeric := strings.Contains("0123456789.", name[:1]) && strings.Trim(name, "0123456789.,/:%+-eE") == ""
-	return numeric || strings.Contains("=+-@#", name[:1])
+	return numeric || scalar.Usual(name) != name || strings.Contains("=+-@#", name[:1])
 }
 
 // Role is what a column holds.

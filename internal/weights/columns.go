@@ -138,6 +138,9 @@ func (r *reader) bare(t *table) (columns, error) {
 	isMatrix := width == actions && len(t.rows) == states && !slices.ContainsFunc(first.cells, isWord)
 	switch pairs := r.arePairs(t); {
 	case width == 1:
+		if role := r.role(first.cells[0]); role == sheet.Action || role == sheet.Probability {
+			t.rows = t.rows[1:] // a heading such as "policy", which might have been a title
+		}
 		return r.singles(-1, 0), nil
 	case pairs && isMatrix && states <= 2:
 		return columns{}, textfile.Errorf(0, "the rows could be states with their values, or a matrix; add a header that says which")

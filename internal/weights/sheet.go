@@ -74,7 +74,7 @@ func (r *reader) onlyCounts(t *table) bool {
 
 func (r *reader) rows(t *table, c columns) error {
 	if c.state < 0 {
-		if err := r.checkLength(len(t.rows), t.rows[len(t.rows)-1].line); err != nil {
+		if err := r.checkLength(len(t.rows), t.Line); err != nil {
 			return err
 		}
 	}

@@ -32,7 +32,7 @@ func cellName(cell string) string {
 	if name, marked := sheet.Name(cell); marked {
 		return name
 	}
-	return scalar.Whole(cell)
+	return scalar.Usual(cell)
 }
 
 // index returns the builder's index of the state in a cell, declaring it if it is new.

@@ -43,6 +43,11 @@ func TestCSVDecimalMarkComesFromTheFile(t *testing.T) {
 	}
 }
 
+func TestCSVAccentsHaveOneSpelling(t *testing.T) {
+	m := loadText(t, "m.csv", "s,a,next\ncaf\u00e9,a,caf\u00e9\ncafe\u0301,b,'cafe\u0301\n'cafe\u0301,,")
+	wantSame(t, fmt.Sprintf("%+q %v", nameList(m.States()), m.Available(0)), `["caf\u00e9" "cafe\u0301"] [0 1]`)
+}
+
 func TestCSVCostColumn(t *testing.T) {
 	if m := loadText(t, "m.csv", "state,action,next,cost\nx,a,x,2"); m.Objective() != mdp.Cost || m.OutcomesAt(0, 0)[0].Reward != 2 {
 		t.Errorf("got %s", lawOf(m))

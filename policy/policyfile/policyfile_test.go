@@ -83,6 +83,7 @@ func TestReadShapes(t *testing.T) {
 		"pairs.csv":   "low,recharge\nhigh,wait",
 		"long.csv":    "state,policy\nlow,recharge\n*,wait",
 		"column.csv":  "action\n1.0\n2.0\n0.0",
+		"headed.csv":  "policy\nwait\nrecharge\n-1",
 		"series.csv":  ",0\nhigh,wait\nlow,recharge",
 		"vector.npy":  npy("3,", 1, 2, 0),
 	} {
@@ -155,6 +156,7 @@ func TestReadRefusals(t *testing.T) {
 		{"p.npy", npy("2, 3", 1, 0, 0, 1, 0, 0), `: the array has shape [2 3]`},
 		{"p.npy", npy("3, 3", math.NaN(), 0, 0, 1, 0, 0, 0, 0, 0), `: state "high": NaN is not a probability`},
 		{"p.npy", npy("3,", 0.5, 0, 0), `: state "high": unknown action "0.5"`},
+		{"p.csv", "policy", `:1: the policy has 0 entries`},
 		{"p.doc", "", `: cannot tell the policy's format`},
 	} {
 		path := save(t, c.file, c.text)
