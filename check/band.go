@@ -23,13 +23,14 @@ type remainder struct {
 	running  float64         // at least the probability of any other episode
 	always   bounds.Interval // holds it, but for rounding; infinite at γ = 1
 	mean     bounds.Interval // the ends bound the means of its negative and positive parts
+	sign     int             // +1 if G cannot be negative, -1 if not positive, else 0
 }
 
 // remainderAfter describes what is left of the plan's return after so many steps,
 // which episodes outlast with at most the given probability.
 func (p *Plan) remainderAfter(steps int, running, rounding float64) remainder {
 	rewards, discount := p.bounds.Rewards().Union(bounds.Interval{}), math.Pow(p.gamma, float64(steps))
-	r := remainder{rounding: rounding, running: running, always: bounds.Tail(p.bounds.Values(), discount, steps)}
+	r := remainder{rounding: rounding, running: running, always: bounds.Tail(p.bounds.Values(), discount, steps), sign: rewards.Sign()}
 	if p.finite {
 		r.always = rewards.Scale(float64(p.horizon - steps))
 	}
@@ -44,7 +45,20 @@ func (p *Plan) remainderAfter(steps int, running, rounding float64) remainder {
 	if running == 0 {
 		r.always = bounds.Interval{}
 	}
+	r.always = span(r.signed(r.always))
 	return r
+}
+
+// signed returns the ends of an interval for a return, without the part that has
+// the wrong sign.
+func (r remainder) signed(i bounds.Interval) (lower, upper float64) {
+	switch r.sign {
+	case +1:
+		return max(i.Lower, 0), max(i.Upper, 0)
+	case -1:
+		return min(i.Lower, 0), min(i.Upper, 0)
+	}
+	return i.Lower, i.Upper
 }
 
 // carry brackets P(G ≤ x), given a bracket on the distribution function of X.
@@ -57,10 +71,9 @@ func (r remainder) carry(cdf func(x float64) (lower, upper float64), x float64) 
 	return overlap(between(r.always), between(bounds.Interval{}).Widen(r.running))
 }
 
-// reversed describes X - G.
+// reversed returns the remainder that carries a bracket from G back to X.
 func (r remainder) reversed() remainder {
-	r.always, r.mean = bounds.Interval{}.Sub(r.always), bounds.Interval{}.Sub(r.mean)
-	return r
+	return remainder{rounding: r.rounding, running: r.running, always: bounds.Interval{}.Sub(r.always)}
 }
 
 // band is the law of G, from bounds on P(X ≤ edge) at ascending edges. X is above
@@ -117,8 +130,7 @@ func (b band) CDF(x float64) (lower, upper float64) {
 }
 
 func (b band) Quantile(p float64) (lower, upper float64) {
-	i := overlap(b.cutQuantiles(p, 0).Add(b.rest.always), b.cutQuantiles(p, b.rest.running))
-	return i.Lower, i.Upper
+	return b.rest.signed(overlap(b.cutQuantiles(p, 0).Add(b.rest.always), b.cutQuantiles(p, b.rest.running)))
 }
 
 func (b band) CVaR(p float64) (lower, upper float64) { return b.meanBetween(0, p) }
@@ -132,8 +144,7 @@ func (b band) meanBetween(from, to float64) (lower, upper float64) {
 	last := len(b.edges) - 1
 	i := span(quantileMean(b.edges[:last], b.upper[1:], from, to), quantileMean(b.edges[1:], b.lower[1:], from, to))
 	i = i.Widen(b.rest.rounding + bounds.Rounding(len(b.edges), span(b.edges[0], b.edges[last]).Magnitude()))
-	i = i.Add(overlap(b.rest.always, b.rest.mean.Scale(1/(to-from))))
-	return i.Lower, i.Upper
+	return b.rest.signed(i.Add(overlap(b.rest.always, b.rest.mean.Scale(1/(to-from)))))
 }
 
 // quantileMean averages, between two probabilities, the quantiles of the law that

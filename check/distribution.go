@@ -207,7 +207,8 @@ func (r *DistributionResult) histogram(g *grid, atMost []int64, proven bounds.In
 func risk(g *grid, sampled, truth law, level float64, objective mdp.Objective) Risk {
 	r, cvar, from, to := Risk{Level: level, P: level}, law.CVaR, 0.0, level
 	if objective == mdp.Cost {
-		r.P, cvar, from, to = 1-level, law.UpperCVaR, 1-level, 1
+		r.P = decimal(math.Round(decimal(1-level, 15)), -15) // 0.05, not 0.05000000000000004
+		cvar, from, to = law.UpperCVaR, 1-level, 1
 	}
 	r.Quantile = Feature{math.NaN(), span(sampled.Quantile(r.P)), span(truth.Quantile(r.P))}
 	r.CVaR = Feature{math.NaN(), span(cvar(sampled, level)), span(cvar(truth, level))}

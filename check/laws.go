@@ -38,7 +38,10 @@ func (p *Plan) solveLaws(ctx context.Context) (laws exactLaws, err error) {
 func (p *Plan) lawsOfChain(ctx context.Context) (laws exactLaws, err error) {
 	chain := exact.NewChain(p.table, p.gamma)
 	if p.options.Horizon > 0 {
-		if laws.cut, err = chain.Distribution(ctx, p.options.Start, p.horizon); err != nil {
+		// Without this law, the verdict allows for the remainder instead.
+		if cut, err := chain.Distribution(ctx, p.options.Start, p.horizon); err == nil {
+			laws.cut = cut
+		} else if p.finite || !errors.Is(err, exact.ErrTooLarge) {
 			return laws, err
 		}
 	}

@@ -66,8 +66,11 @@ func Rewards(ctx context.Context, m *mdp.Model, p policy.Policy, steps int, o Op
 	if err != nil {
 		return nil, err
 	}
+	if err := plan.makeRewardsJob(ctx); err != nil {
+		return nil, err
+	}
 	r := &RewardsResult{Rows: make([]StepRow, steps)}
-	for _, step := range []func(context.Context, *RewardsResult) error{plan.makeRewardsJob, plan.boundTails, plan.solveRewards, plan.solveWhole} {
+	for _, step := range []func(context.Context, *RewardsResult) error{plan.boundTails, plan.solveRewards, plan.solveWhole} {
 		if err := step(ctx, r); err != nil {
 			return nil, err
 		}
@@ -85,7 +88,7 @@ func Rewards(ctx context.Context, m *mdp.Model, p policy.Policy, steps int, o Op
 }
 
 // makeRewardsJob has two statistics for each step: its reward, and the return so far.
-func (p *Plan) makeRewardsJob(ctx context.Context, _ *RewardsResult) error {
+func (p *Plan) makeRewardsJob(ctx context.Context) error {
 	ranges, err := p.bounds.Ranges(ctx, p.horizon, bounds.Scoring{})
 	if err != nil {
 		return err
@@ -154,13 +157,12 @@ func (p *Plan) solveRewards(ctx context.Context, r *RewardsResult) (err error) {
 	} else {
 		rewards, err = p.rewardsOfTree(ctx)
 	}
-	var sum, carried, size float64
-	weight := 1.0
-	for t, reward := range rewards {
-		term := float64(weight * reward.Value)
-		sum, carried, size, weight = sum+term, carried+float64(weight*reward.Error), size+math.Abs(term), weight*p.gamma
-		r.Rows[t].Reward.Exact = &rewards[t]
-		r.Rows[t].Value.Exact = &exact.Bounded{Value: sum, Error: carried + bounds.Rounding(t, size+carried)}
+	horizons := make([]int, len(rewards))
+	for t := range horizons {
+		horizons[t] = t + 1
+	}
+	for t, value := range partialSums(rewards, p.gamma, horizons) {
+		r.Rows[t].Reward.Exact, r.Rows[t].Value.Exact = &rewards[t], &value
 	}
 	r.Depth = len(rewards)
 	return err

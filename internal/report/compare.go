@@ -20,6 +20,9 @@ func Comparison(s Subject, r *check.Comparison) Document {
 		{Key: "rows", Len: len(r.Differences), Record: func(i int) Object { return differenceRecord(r, r.Differences[i]) }},
 		valueTable(r), differenceTable(r),
 	}
+	if r.Options.Horizon > 0 && !r.Finite {
+		d.Footer = append(d.Footer, "Sampled means stop at the horizon, but the intervals and exact values are for the whole return.")
+	}
 	const spelledOut = 6
 	for _, pair := range r.Differences[:min(len(r.Differences), spelledOut)] {
 		d.Footer = append(d.Footer, orderLine(pair))
@@ -115,7 +118,7 @@ func orderLine(d check.Difference) string {
 	a, b, o := letter(d.A), letter(d.B), d.Order
 	where := func(w *check.Witness) string {
 		if gap := math.Abs(w.Difference.Value); w.Difference.Error > gap/1e4 {
-			return fmt.Sprintf("in state %s (by %s)", w.State, DigitsFor([]bounds.Interval{endsOf(w.Difference)}).Interval(endsOf(exact.Bounded{Value: gap, Error: w.Difference.Error})))
+			return fmt.Sprintf("in state %s (by %.4g ± %s)", w.State, gap, Rough(1.05*w.Difference.Error))
 		}
 		return fmt.Sprintf("in state %s (by %.4g)", w.State, math.Abs(w.Difference.Value))
 	}

@@ -1,8 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/rollout/rollout/check"
@@ -22,7 +24,7 @@ type feature struct {
 func Distribution(s Subject, r *check.DistributionResult) Document {
 	d := beginStudy(s, r.Study, ", horizon "+Count(r.Horizon), "a distribution-free "+Percent(r.Options.Confidence)+" band")
 	risks, bins := riskRows(r), binRows(r)
-	all := append(risks[:len(risks):len(risks)], bins...)
+	all := slices.Concat(risks, bins)
 	histogram := featureTable(r, "share of returns", bins)
 	histogram.Whole = true
 	addBars(&histogram, r.Histogram)
@@ -31,29 +33,29 @@ func Distribution(s Subject, r *check.DistributionResult) Document {
 		{"unfinished", r.Mean.Sampled.Unfinished}, {"unfinished_bound", r.Running},
 		{"remainder_lower", r.Remainder.Lower}, {"remainder_upper", r.Remainder.Upper}, {"depth", If(r.Depth > 0, r.Depth)},
 	}...)
-	if r.Running > 0 {
+	if r.Remainder.Magnitude() > 0 {
 		d.Footer = append(d.Footer, truncationLine(r))
 	}
 	if r.Depth > 0 {
-		d.Footer = append(d.Footer, fmt.Sprintf("With no finite memory to solve over, the exact side follows histories for %s.", Plural(r.Depth, "step")))
+		d.Footer = append(d.Footer, depthLine(r.Depth))
 	}
 	d.endStudy(r.Study)
 	return d
 }
 
 func truncationLine(r *check.DistributionResult) string {
-	line := "Sampled returns stop at the horizon, but the intervals and exact values are for the whole return:"
-	cut := "the rest of an episode"
+	var limits []string
 	if r.Running < 1 {
-		line += fmt.Sprintf(" an episode is cut with probability at most %s", Rough(1.05*r.Running))
-		cut = "and its rest"
+		limits = append(limits, "an episode is cut with probability at most "+Rough(1.05*r.Running))
 	}
-	if math.IsInf(r.Remainder.Width(), 0) && r.Running < 1 {
-		return line + "."
-	} else if r.Running < 1 {
-		line += ","
+	if rest := r.Remainder.Magnitude(); !math.IsInf(rest, 0) {
+		limits = append(limits, "a cut changes a return by at most "+Rough(1.05*rest))
 	}
-	return fmt.Sprintf("%s %s adds between %.2g and %.2g.", line, cut, r.Remainder.Lower+0, r.Remainder.Upper+0)
+	line := "Sampled returns stop at the horizon, but the intervals and exact values are for the whole return"
+	if len(limits) > 0 {
+		line += ": " + strings.Join(limits, ", and ")
+	}
+	return line + "."
 }
 
 func riskRows(r *check.DistributionResult) []feature {
@@ -96,7 +98,7 @@ func (f feature) record() Object {
 }
 
 func featureTable(r *check.DistributionResult, heading string, rows []feature) Table {
-	digits := DigitsFor(randomIntervals(rows))
+	digits := DigitsFor(leadingIntervals(rows))
 	truth := digits
 	for _, row := range rows {
 		digits, truth = digits.wideEnoughFor(row.Interval), truth.wideEnoughFor(row.Exact)
@@ -113,17 +115,15 @@ func featureTable(r *check.DistributionResult, heading string, rows []feature) T
 	}
 }
 
-// randomIntervals leaves out the intervals of atoms and of empty bins, which are so
-// narrow that they would set the digits of all the rest.
-func randomIntervals(rows []feature) (intervals []bounds.Interval) {
-	widest := 0.0
-	for _, f := range rows {
-		if !math.IsInf(f.Width(), 0) && (f.quantity == "mean" || f.quantity == "bin") {
-			widest = max(widest, f.Width())
-		}
+// leadingIntervals returns those that set a table's digits: the mean's, or the wider
+// ones of the bins. An atom's or an empty bin's is far narrower than the rest.
+func leadingIntervals(rows []feature) (intervals []bounds.Interval) {
+	if rows[0].quantity == "mean" {
+		rows = rows[:1]
 	}
+	widest := slices.MaxFunc(rows, func(a, b feature) int { return cmp.Compare(a.Width(), b.Width()) })
 	for _, f := range rows {
-		if f.Width() >= widest/4 && (f.quantity == "mean" || f.quantity == "bin") {
+		if f.Width() >= widest.Width()/4 {
 			intervals = append(intervals, f.Interval)
 		}
 	}

@@ -3,9 +3,11 @@ package report
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/rollout/rollout/check"
 	"github.com/rollout/rollout/estimator/bounds"
+	"github.com/rollout/rollout/mdp"
 )
 
 // Histories reports exact probabilities of histories beside sampled frequencies.
@@ -14,7 +16,7 @@ func Histories(s Subject, r *check.HistoriesResult) Document {
 	digits := digitsOver(min(len(r.Rows), wholeRows), func(i int) bounds.Interval { return r.Rows[i].Interval })
 	d.Tables = []Table{{
 		Key: "rows", Len: len(r.Rows),
-		Columns: []Column{Text("state -action/reward-> state"), Number("sampled"), intervalColumn(r.Study), Number("exact"), Text("holds")},
+		Columns: []Column{Text("state,action,reward, state,..."), Number("sampled"), intervalColumn(r.Study), Number("exact"), Text("holds")},
 		Record: func(i int) Object {
 			row := &r.Rows[i]
 			return Object{
@@ -24,11 +26,7 @@ func Histories(s Subject, r *check.HistoriesResult) Document {
 		},
 		Cells: func(i int) []string {
 			row := &r.Rows[i]
-			path := r.Model.FormatHistory(&row.History, 20)
-			if row.History.Ended {
-				path += " (end)"
-			}
-			return []string{path, digits.Number(row.Estimate), digits.Interval(row.Interval), probability(row.Exact.Value, digits.Finer(2)), YesNo(row.Holds())}
+			return []string{listedHistory(r.Model, &row.History), digits.Number(row.Estimate), digits.Interval(row.Interval), probability(row.Exact.Value, digits.Finer(2)), YesNo(row.Holds())}
 		},
 	}}
 	d.Footer = []string{heldLine(countIf(len(r.Rows), func(i int) bool { return r.Rows[i].Holds() }), len(r.Rows), false)}
@@ -39,6 +37,18 @@ func Histories(s Subject, r *check.HistoriesResult) Document {
 	d.Fields = d.Fields.With("impossible", r.Impossible)
 	d.endStudy(r.Study)
 	return d
+}
+
+// listedHistory writes h as the flag --history takes it.
+func listedHistory(m *mdp.Model, h *mdp.History) string {
+	var b strings.Builder
+	for t, a := range h.Actions {
+		fmt.Fprintf(&b, "%s,%s,%.6g, ", m.States().Name(h.States[t]), m.Actions().Name(a), h.Rewards[t])
+	}
+	if b.WriteString(m.States().Name(h.State())); h.Ended {
+		b.WriteString(",end")
+	}
+	return b.String()
 }
 
 // probability writes p in the given style, unless that would leave under three digits.

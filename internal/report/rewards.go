@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/rollout/rollout/check"
@@ -22,7 +21,7 @@ func Rewards(s Subject, r *check.RewardsResult) Document {
 	}
 	d.Tables = []Table{{Key: "rows", Len: len(r.Rows), Record: func(t int) Object { return stepRecord(r, t) }}, rewards, values}
 	if r.Depth < len(r.Rows) {
-		d.Footer = append(d.Footer, fmt.Sprintf("With no finite memory to solve over, the exact side follows histories for %s.", Plural(r.Depth, "step")))
+		d.Footer = append(d.Footer, depthLine(r.Depth))
 		d.Fields = d.Fields.With("depth", r.Depth)
 	}
 	held := countIf(r.Depth, func(t int) bool { return r.Rows[t].Reward.Holds() }) + countIf(r.Depth, func(t int) bool { return r.Rows[t].Value.Holds() })

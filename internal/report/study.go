@@ -33,6 +33,10 @@ func (d *Document) endStudy(r check.Study) {
 	d.AddVerdict(r.Verdict)
 }
 
+func depthLine(depth int) string {
+	return "With no finite memory to solve over, the exact side follows histories for " + Plural(depth, "step") + "."
+}
+
 // digitsOver returns the style for the first of n intervals, which are those that
 // people see first.
 func digitsOver(n int, interval func(i int) bounds.Interval) Digits {
