@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rollout/rollout/check"
+	"github.com/rollout/rollout/internal/figure"
 	"github.com/rollout/rollout/internal/report"
 	"github.com/rollout/rollout/internal/request"
 )
@@ -18,11 +19,12 @@ linear algebra, and give a verdict: agree, disagree (exit status 1) or inconclus
 MODEL is a file, or a built-in name with any parameters after a colon. Ctrl-C prints valid
 intervals for the work done.`,
 		Example: `  rollout check gridworld
+  rollout check maze --policy optimal --plot maze.png
   rollout check frozenlake:size=8 --policy optimal --of j --precision 0.001
   rollout check examples/robot.yaml --policy examples/cautious.star --format json`,
 	}
 	r := takeModel(cmd, problemFlags, rowFlags, samplingFlags, checkFlags)
-	out := takeOutput(cmd).withTimings()
+	out := takeOutput(cmd).withPlot().withTimings()
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return runCheck(cmd, r, out, true) }
 	return cmd
 }
@@ -51,6 +53,7 @@ func runCheck(cmd *cobra.Command, r *request.Request, out *output, solve bool) e
 	if result == nil {
 		return err
 	}
+	out.draw(problem.Subject, func() figure.Figure { return figure.Check(result, problem.Policy) })
 	return out.conclude(checkDocument(problem, result, out), result.Verdict, err)
 }
 

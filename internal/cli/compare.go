@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rollout/rollout/check"
+	"github.com/rollout/rollout/internal/figure"
 	"github.com/rollout/rollout/internal/report"
 	"github.com/rollout/rollout/internal/request"
 	"github.com/rollout/rollout/policy"
@@ -28,7 +29,7 @@ model's returns are costs, lower is better.`,
 	var specs []string
 	cmd.Flags().StringArrayVar(&specs, "policy", nil, "uniform, optimal, or a `file`; give it once for each policy")
 	r := takeModel(cmd, []string{"gamma", "start", "start-action", "axes", "precision", "interval"}, samplingFlags)
-	out := takeOutput(cmd)
+	out := takeOutput(cmd).withPlot()
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if len(specs) < 2 || len(specs) > check.MaxCandidates {
 			return fmt.Errorf("compare needs from 2 to %d policies, such as --policy optimal --policy uniform, but has %d", check.MaxCandidates, len(specs))
@@ -49,6 +50,7 @@ model's returns are costs, lower is better.`,
 			return err
 		}
 		problem.Subject.Policy = ""
+		out.draw(problem.Subject, func() figure.Figure { return figure.Comparison(result) })
 		return out.conclude(report.Comparison(problem.Subject, result), &result.Verdict, err)
 	}
 	return cmd

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rollout/rollout/check"
 	"github.com/rollout/rollout/internal/atomicfile"
+	"github.com/rollout/rollout/internal/figure"
 	"github.com/rollout/rollout/internal/report"
 	"github.com/rollout/rollout/internal/request"
 )
@@ -22,6 +23,8 @@ type output struct {
 	format  report.Format
 	path    string
 	timings bool
+	plot    string // the file for figure
+	figure  *figure.Figure
 }
 
 // takeOutput gives cmd the flags --format and --output.
@@ -44,7 +47,9 @@ func (o *output) withTimings() *output {
 }
 
 // check fails before any work if the output would be lost, or would replace an input.
-func (o *output) check(inputs ...string) error { return checkDestination(o.path, inputs...) }
+func (o *output) check(inputs ...string) error {
+	return cmp.Or(checkDestination(o.path, inputs...), o.checkPlot(inputs...))
+}
 
 func checkDestination(path string, inputs ...string) error {
 	if path == "" || path == "-" {
@@ -75,12 +80,13 @@ func (o *output) write(d report.Document) error {
 	return atomicfile.Write(o.path, func(w io.Writer) error { return d.Write(w, format) })
 }
 
-// conclude writes the document of a run, and returns what decides the exit status:
+// conclude writes the document and any plot of a run, and returns what decides the exit status:
 // the interruption that stopped it, or else a verdict of disagree.
 func (o *output) conclude(d report.Document, verdict *check.Verdict, stopped error) error {
-	if err := cmp.Or(o.write(d), stopped); err != nil {
-		return err
-	}
+	return cmp.Or(o.write(d), o.savePlot(), stopped, disagreement(verdict))
+}
+
+func disagreement(verdict *check.Verdict) error {
 	if verdict != nil && verdict.Outcome == check.Disagree {
 		return errDisagree
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rollout/rollout/check"
+	"github.com/rollout/rollout/internal/figure"
 	"github.com/rollout/rollout/internal/report"
 	"github.com/rollout/rollout/internal/request"
 )
@@ -77,7 +78,7 @@ highest 5% and the 95% quantile.`,
 		return nil
 	}), "levels", "a `list` of shares of the worst episodes")
 	cmd.Flags().Var(request.Count(&detail.Bins, check.MinBins, check.MaxBins), "bins", "the histogram has at most this `count` of bins")
-	out := takeOutput(cmd)
+	out := takeOutput(cmd).withPlot()
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		problem, err := load(cmd, r, out)
 		if err != nil {
@@ -87,6 +88,7 @@ highest 5% and the 95% quantile.`,
 		if result == nil {
 			return err
 		}
+		out.draw(problem.Subject, func() figure.Figure { return figure.Distribution(result) })
 		return out.conclude(report.Distribution(problem.Subject, result), &result.Verdict, err)
 	}
 	return cmd

@@ -9,8 +9,10 @@ package converge
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/rollout/rollout/check"
@@ -45,6 +47,7 @@ const MaxSeeds = 10_000
 type Options struct {
 	// Options ask for rows of J, v or q only, and Row is the index of the one to
 	// study. Episodes are those of each seed; 0 lets each view choose from a budget.
+	// Precision and Student play no part.
 	check.Options
 	Row   int
 	Views []View // nil means running, error and horizon
@@ -77,47 +80,32 @@ func (r *Result) Exact() bounds.Interval {
 	return around(r.Row.Exact.Bounded)
 }
 
-// Empty reports whether no view was computed.
-func (r *Result) Empty() bool {
+// empty reports whether no view was computed.
+func (r *Result) empty() bool {
 	return r.Running == nil && r.Errors == nil && r.Truncation == nil && r.Coverage == nil && r.Peeking == nil && r.Visits == nil
 }
 
-// Study is a row that is planned and solved, and ready to be sampled.
-type Study struct {
+// study is a row that is planned and solved.
+type study struct {
 	model       *mdp.Model
 	policy      policy.Policy
 	options     Options
 	probe       check.Probe
 	result      Result
-	done, total atomic.Int64 // episodes
+	done, total atomic.Int64 // episodes of the view under way
 }
 
-// Prepare plans and solves the row of a study.
-func Prepare(ctx context.Context, m *mdp.Model, p policy.Policy, o Options) (*Study, error) {
-	if o.Seeds < 0 || o.Seeds > MaxSeeds {
-		return nil, fmt.Errorf("seeds is %d, but must be between 1 and %d", o.Seeds, MaxSeeds)
-	}
-	plan, err := check.Prepare(ctx, m, p, o.Options)
-	if err == nil {
-		err = plan.Solve(ctx)
-	}
+// Run computes the views. If ctx is cancelled during the sampling, it returns the
+// context's error with the views that were finished, and as much of the running
+// estimate as was. It fails if the problem allows none of the views.
+func Run(ctx context.Context, m *mdp.Model, p policy.Policy, o Options) (*Result, error) {
+	s, err := prepare(ctx, m, p, o)
 	if err != nil {
 		return nil, err
 	}
-	if len(o.Views) == 0 {
-		o.Views = []View{RunningView, ErrorView, HorizonView}
+	if o.Watch != nil {
+		defer o.Watch(func() (done, total int64) { return s.done.Load(), s.total.Load() })()
 	}
-	planned := plan.Result()
-	o.Options = planned.Options
-	s := &Study{model: m, policy: p, options: o, probe: plan.Probe(o.Row)}
-	s.result = Result{Options: o.Options, Horizon: planned.Horizon, Finite: planned.Finite, Row: planned.Rows[o.Row]}
-	s.result.Row.Sampled = nil
-	return s, nil
-}
-
-// Run computes the views. If ctx is cancelled, it returns the context's error with
-// the views that were finished, and as much of the running estimate as was.
-func (s *Study) Run(ctx context.Context) (*Result, error) {
 	steps := map[View]func(context.Context) error{
 		RunningView: s.running, ErrorView: s.errors, HorizonView: s.truncation,
 		CoverageView: s.coverage, PeekingView: s.peeking, VisitsView: s.visits,
@@ -126,27 +114,49 @@ func (s *Study) Run(ctx context.Context) (*Result, error) {
 		if !slices.Contains(s.options.Views, view) {
 			continue
 		}
-		if err := steps[view](ctx); err != nil && ctx.Err() != nil {
+		if err := steps[view](ctx); err != nil && ctx.Err() != nil && !s.result.empty() {
 			s.result.Partial = true
 			return &s.result, ctx.Err()
 		} else if err != nil {
 			return nil, err
 		}
 	}
+	if s.result.empty() {
+		return nil, errors.New(strings.Join(s.result.Omitted, " "))
+	}
 	return &s.result, nil
 }
 
-// Progress returns the episodes drawn and planned in the view under way. Other
-// goroutines may call it during Run.
-func (s *Study) Progress() (done, total int64) { return s.done.Load(), s.total.Load() }
+func prepare(ctx context.Context, m *mdp.Model, p policy.Policy, o Options) (*study, error) {
+	if o.Seeds < 0 || o.Seeds > MaxSeeds {
+		return nil, fmt.Errorf("seeds is %d, but must be between 1 and %d", o.Seeds, MaxSeeds)
+	}
+	if len(o.Views) == 0 {
+		o.Views = []View{RunningView, ErrorView, HorizonView}
+	}
+	o.Precision, o.Student = 0, false
+	plan, err := check.Prepare(ctx, m, p, o.Options)
+	if err == nil {
+		err = plan.Solve(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	planned := plan.Result()
+	o.Options = planned.Options
+	s := &study{model: m, policy: p, options: o, probe: plan.Probe(o.Row)}
+	s.result = Result{Options: o.Options, Horizon: planned.Horizon, Finite: planned.Finite, Row: planned.Rows[o.Row]}
+	s.result.Row.Sampled = nil
+	return s, nil
+}
 
-func (s *Study) omit(view View, why string) {
+func (s *study) omit(view View, why string) {
 	s.result.Omitted = append(s.result.Omitted, fmt.Sprintf("The %s view is left out: %s.", view, why))
 }
 
 // size returns the seeds and the episodes of each for a view, given those that it
 // would like and the episodes that it can afford in all. It starts the progress anew.
-func (s *Study) size(seeds int, episodes int64, affordable float64) (int, int64) {
+func (s *study) size(seeds int, episodes int64, affordable float64) (int, int64) {
 	if seeds > 1 {
 		seeds = cmp.Or(s.options.Seeds, int(min(float64(seeds), max(20, affordable/20))))
 	}
@@ -159,10 +169,10 @@ func (s *Study) size(seeds int, episodes int64, affordable float64) (int, int64)
 	return seeds, episodes
 }
 
-func (s *Study) alpha() float64 { return 1 - s.options.Confidence }
+func (s *study) alpha() float64 { return 1 - s.options.Confidence }
 
 // cutAt returns the row's probe under another horizon.
-func (s *Study) cutAt(ctx context.Context, horizon int) (check.Probe, error) {
+func (s *study) cutAt(ctx context.Context, horizon int) (check.Probe, error) {
 	o := s.options.Options
 	o.Horizon = horizon
 	plan, err := check.Prepare(ctx, s.model, s.policy, o)
@@ -181,7 +191,7 @@ type Target struct {
 }
 
 // target returns an exact value, and the probe whose estimates aim at it.
-func (s *Study) target(ctx context.Context) (Target, check.Probe, error) {
+func (s *study) target(ctx context.Context) (Target, check.Probe, error) {
 	truth := s.result.Row.Exact
 	if truth.Bracket == nil {
 		return Target{Bounded: truth.Bounded}, s.probe, nil

@@ -37,7 +37,7 @@ func (c *Coverage) Held() (student, sound int) {
 	return student, sound
 }
 
-func (s *Study) coverage(ctx context.Context) error {
+func (s *study) coverage(ctx context.Context) error {
 	target, probe, err := s.target(ctx)
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ type Look struct {
 // firstPeek is where a t interval is commonly taken to be safe.
 const firstPeek = 30
 
-func (s *Study) peeking(ctx context.Context) error {
+func (s *study) peeking(ctx context.Context) error {
 	target, probe, err := s.target(ctx)
 	if err != nil {
 		return err

@@ -20,7 +20,7 @@ type Point struct {
 // Running follows one seed. Its intervals all hold at once, at the confidence asked for.
 type Running struct{ Points []Point }
 
-func (s *Study) running(ctx context.Context) error {
+func (s *study) running(ctx context.Context) error {
 	_, episodes := s.size(1, estimator.DefaultEpisodes, s.probe.Affordable/3)
 	ns, source, st := looks(1, episodes, 30), s.probe.Source(s.options.Seed), s.probe.Statistic
 	parts := make([]estimator.Summary, len(ns))
@@ -66,7 +66,7 @@ type ErrorPoint struct {
 // BiasShows reports whether the horizon bends the error away from σ/√n.
 func (e *Errors) BiasShows() bool { return e.Bias > e.Points[len(e.Points)-1].Predicted/3 }
 
-func (s *Study) errors(ctx context.Context) error {
+func (s *study) errors(ctx context.Context) error {
 	target, probe, err := s.target(ctx)
 	if err != nil {
 		return err

@@ -24,7 +24,7 @@ type Cut struct {
 	Error bounds.Interval // holds |v - v_T|; it has width only if v is bracketed
 }
 
-func (s *Study) truncation(ctx context.Context) error {
+func (s *study) truncation(ctx context.Context) error {
 	if s.result.Finite {
 		s.omit(HorizonView, "at gamma 1 the whole return cannot be bounded here, so there is no value to fall short of")
 		return nil
@@ -59,7 +59,7 @@ func (s *Study) truncation(ctx context.Context) error {
 
 // horizons spreads horizons evenly up to the row's own, with more where a bracket's
 // tree reaches.
-func (s *Study) horizons() []int {
+func (s *study) horizons() []int {
 	horizons := spread(max(s.result.Horizon, 2), 40)
 	if b := s.result.Row.Exact.Bracket; b != nil && b.Depth > 0 {
 		horizons = append(spread(b.Depth, 8), slices.DeleteFunc(horizons, func(h int) bool { return h <= b.Depth })...)

@@ -28,7 +28,7 @@ type Spread struct {
 	Error float64 // the root mean square distance from the exact value
 }
 
-func (s *Study) visits(ctx context.Context) error {
+func (s *study) visits(ctx context.Context) error {
 	table, isTable := s.policy.(*policy.Table)
 	switch {
 	case !isTable || !table.Memoryless():
@@ -43,7 +43,7 @@ func (s *Study) visits(ctx context.Context) error {
 	return nil
 }
 
-func (s *Study) compareVisits(ctx context.Context) error {
+func (s *study) compareVisits(ctx context.Context) error {
 	// Visits count up to the horizon, and each needs as many steps again after it.
 	probe, err := s.cutAt(ctx, min(2*s.result.Horizon, estimator.MaxHorizon))
 	if err != nil {

@@ -50,7 +50,7 @@ func round(x float64, digits int) float64 {
 
 // each runs the tasks 0 to count-1 on the workers, begun in order. It returns the
 // error of the first that failed, whichever worker met one first.
-func (s *Study) each(count int, task func(i int) error) error {
+func (s *study) each(count int, task func(i int) error) error {
 	failures := make([]error, count)
 	var next atomic.Int64
 	var failed atomic.Bool
@@ -73,7 +73,7 @@ func (s *Study) each(count int, task func(i int) error) error {
 }
 
 // summarise summarises the returns of episodes from to to-1, less offset.
-func (s *Study) summarise(ctx context.Context, source sim.Source, offset float64, from, to int64) (total estimator.Summary, err error) {
+func (s *study) summarise(ctx context.Context, source sim.Source, offset float64, from, to int64) (total estimator.Summary, err error) {
 	buffer := make([]float64, min(block, to-from))
 	for ; from < to; from += block {
 		returns := buffer[:min(block, to-from)]
@@ -88,7 +88,7 @@ func (s *Study) summarise(ctx context.Context, source sim.Source, offset float64
 
 // walk samples each seed, and shows see its summary at each look in turn. Seeds run
 // concurrently, and are numbered from 0.
-func (s *Study) walk(ctx context.Context, probe check.Probe, seeds int, ns []int64, see func(seed, look int, so estimator.Summary)) error {
+func (s *study) walk(ctx context.Context, probe check.Probe, seeds int, ns []int64, see func(seed, look int, so estimator.Summary)) error {
 	return s.each(seeds, func(seed int) error {
 		source := probe.Source(s.options.Seed + uint64(seed))
 		var total estimator.Summary

@@ -34,10 +34,10 @@ func Comparison(s Subject, r *check.Comparison) Document {
 	return d
 }
 
-// letter names the k-th policy: A to Z, then AA and so on.
-func letter(k int) string {
+// Letter names the k-th policy: A to Z, then AA and so on.
+func Letter(k int) string {
 	if k >= 26 {
-		return letter(k/26-1) + letter(k%26)
+		return Letter(k/26-1) + Letter(k%26)
 	}
 	return string(rune('A' + k))
 }
@@ -66,7 +66,7 @@ func valueTable(r *check.Comparison) Table {
 			return sidesRecord(Object{{"policy", r.Values[k].Name}}, r.Values[k].Sampled, r.Values[k].Exact.Bounded)
 		},
 		Cells: func(k int) []string {
-			return sidesCells(letter(k)+": "+r.Values[k].Name, digits, r.Values[k].Sampled, r.Values[k].Exact.Bounded)
+			return sidesCells(Letter(k)+": "+r.Values[k].Name, digits, r.Values[k].Sampled, r.Values[k].Exact.Bounded)
 		},
 	}
 }
@@ -80,9 +80,9 @@ func differenceTable(r *check.Comparison) Table {
 		},
 		Cells: func(i int) []string {
 			d := r.Differences[i]
-			cells, better := sidesCells(letter(d.A)+" - "+letter(d.B), digits, d.Sampled, d.Exact), "unclear"
+			cells, better := sidesCells(Letter(d.A)+" - "+Letter(d.B), digits, d.Sampled, d.Exact), "unclear"
 			if k, ok := winner(r.Model, d); ok {
-				better = letter(k)
+				better = Letter(k)
 			}
 			return append(cells, digits.Number(d.Sampled.Width()), digits.Number(d.UnpairedWidth), better)
 		},
@@ -115,7 +115,7 @@ func withWitness(o Object, key string, w *check.Witness) Object {
 }
 
 func orderLine(d check.Difference) string {
-	a, b, o := letter(d.A), letter(d.B), d.Order
+	a, b, o := Letter(d.A), Letter(d.B), d.Order
 	where := func(w *check.Witness) string {
 		if gap := math.Abs(w.Difference.Value); w.Difference.Error > gap/1e4 {
 			return fmt.Sprintf("in state %s (by %.4g ± %s)", w.State, gap, Rough(1.05*w.Difference.Error))

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/rollout/rollout/internal/figure"
+	"github.com/rollout/rollout/internal/report"
+	"github.com/rollout/rollout/internal/request"
+)
+
+// withPlot adds the flag --plot. The command must call draw before it concludes.
+func (o *output) withPlot() *output {
+	o.cmd.Flags().Var(request.Parse("", func(path string) error {
+		_, err := figure.FormatOf(path)
+		o.plot = path
+		return err
+	}), "plot", "also draw the result in this `file`: .png, .svg or .pdf")
+	return o
+}
+
+// checkPlot fails if the plot would be lost, or would replace an input or the output.
+func (o *output) checkPlot(inputs ...string) error {
+	if o.plot != "" && filepath.Clean(o.plot) == filepath.Clean(o.path) {
+		return fmt.Errorf("--plot and --output are both %s; give each a file of its own", o.plot)
+	}
+	return checkDestination(o.plot, append(inputs, o.path)...)
+}
+
+// draw makes the figure that conclude will save, if a plot was asked for.
+func (o *output) draw(subject report.Subject, makeFigure func() figure.Figure) {
+	if o.plot != "" {
+		o.figure = new(makeFigure().Captioned(subject.Document().Header[0]))
+	}
+}
+
+func (o *output) savePlot() error {
+	if o.figure == nil {
+		return nil
+	}
+	return o.figure.Save(o.plot)
+}

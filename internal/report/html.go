@@ -1,0 +1,75 @@
+package report
+
+import (
+	"html/template"
+	"strings"
+)
+
+// Numeric cells have the class "number", a miss "miss", and a row that stands for
+// hidden ones "more".
+var markup = template.Must(template.New("document").Funcs(template.FuncMap{"printable": printable}).Parse(`
+{{- range .Header}}<p>{{printable .}}</p>
+{{end}}{{range .Tables}}{{.}}{{end}}
+{{- range .Footer}}<p>{{printable .}}</p>
+{{end}}
+
+{{- define "table"}}{{with .Caption}}<p>{{printable .}}</p>
+{{end}}<div class="table"><table>
+<thead><tr>{{range .Columns}}<th scope="col"{{if .Numeric}} class="number"{{end}}>{{.Heading}}</th>{{end}}</tr></thead>
+<tbody>
+{{range .Rows}}<tr>{{if .More}}<td class="more" colspan="{{len $.Columns}}">{{.More}}</td>{{end}}
+{{- range .Cells}}<td{{with .Class}} class="{{.}}"{{end}}>{{printable .Text}}</td>{{end}}</tr>
+{{end}}</tbody>
+</table></div>
+{{end}}`))
+
+// HTML returns d as paragraphs and tables for a page, with about limit rows of each table.
+func (d Document) HTML(limit int) template.HTML {
+	var tables []template.HTML
+	for _, t := range d.Tables {
+		tables = append(tables, t.HTML(limit))
+	}
+	return render("document", map[string]any{"Header": d.Header, "Tables": tables, "Footer": d.Footer})
+}
+
+// HTML returns t's caption and about limit of its rows for a page, or nothing if t is
+// not for people.
+func (t Table) HTML(limit int) template.HTML {
+	if t.Len == 0 || t.Cells == nil {
+		return ""
+	}
+	type cell struct{ Text, Class string }
+	type row struct {
+		Cells []cell
+		More  string
+	}
+	var rows []row
+	for _, s := range t.Stretches(limit) {
+		for i := s.From; i < s.To; i++ {
+			var r row
+			for c, text := range t.Cells(i) {
+				class := ""
+				if t.Columns[c].Numeric {
+					class, text = "number", strings.Replace(strings.Join(strings.Fields(text), " "), "[ ", "[", 1)
+				}
+				if t.Columns[c].Heading == "holds" && text == YesNo(false) {
+					class = strings.TrimSpace(class + " miss")
+				}
+				r.Cells = append(r.Cells, cell{text, class})
+			}
+			rows = append(rows, r)
+		}
+		if s.Hidden > 0 {
+			rows = append(rows, row{More: s.More()})
+		}
+	}
+	return render("table", map[string]any{"Caption": t.Caption, "Columns": t.Columns, "Rows": rows})
+}
+
+func render(name string, data any) template.HTML {
+	var b strings.Builder
+	if err := markup.ExecuteTemplate(&b, name, data); err != nil {
+		panic(err) // the template and its data are both ours
+	}
+	return template.HTML(b.String())
+}
