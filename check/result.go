@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/rollout/rollout/estimator"
 	"github.com/rollout/rollout/exact"
@@ -48,40 +47,28 @@ func (r Row) Holds() bool {
 }
 
 // Result returns what has been computed so far.
-func (p *Plan) Result() *Result {
-	r := &Result{
-		Model: p.model, Options: p.options, Horizon: p.horizon, Finite: p.finite,
-		Rows: make([]Row, len(p.rows)), Notes: slices.Clone(p.notes), Seconds: p.clock.seconds(),
+func (p *Plan) Result() *Result { return p.Outline().complete(p.run) }
+
+// complete adds a run's samples, if there is a run, and the verdict, if there is
+// also an exact side. The result takes over the outline's rows.
+func (o Outline) complete(run *estimator.Run) *Result {
+	r := &o.Result
+	for i := range r.Rows {
+		r.Rows[i].Detectable = math.Inf(1)
 	}
-	if p.table != nil {
-		r.Nodes = p.table.Nodes()
+	if run != nil {
+		o.addSamples(r, run)
 	}
-	for i, row := range p.rows {
-		out := &r.Rows[i]
-		out.Quantity, out.Estimator, out.Detectable = row.quantity, row.estimator, math.Inf(1)
-		if row.state != none {
-			out.State = p.model.States().Name(row.state)
-		}
-		if row.action != none {
-			out.Action = p.model.Actions().Name(row.action)
-		}
-		if p.truths != nil {
-			out.Exact = &p.truths[i]
-		}
-	}
-	if p.run != nil {
-		p.addSamples(r)
-	}
-	if p.run != nil && p.truths != nil {
-		p.addVerdict(r)
+	if run != nil && o.Tests != nil {
+		o.addVerdict(r)
 	}
 	return r
 }
 
-func (p *Plan) addSamples(r *Result) {
-	estimates, imprecise := p.run.Estimates(), 0
-	for g, group := range p.groups() {
-		size, first := p.jobs[g].Size, estimates[g][0]
+func (o Outline) addSamples(r *Result, run *estimator.Run) {
+	estimates, imprecise := run.Estimates(), 0
+	for g, group := range o.groups() {
+		size, first := o.Jobs[g].Size, estimates[g][0]
 		r.Steps += first.Steps
 		for k := range estimates[g] {
 			e := &estimates[g][k]
@@ -100,15 +87,18 @@ func (p *Plan) addSamples(r *Result) {
 	}
 }
 
-func (p *Plan) addVerdict(r *Result) {
-	cells, blind := slices.Clone(p.audits), true
-	for g, group := range p.groups() {
+func (o Outline) addVerdict(r *Result) {
+	cells, blind := make([]cell, 0, len(o.Audits)+len(r.Rows)), true
+	for _, a := range o.Audits {
+		cells = append(cells, a.cell())
+	}
+	for g, group := range o.groups() {
 		for i := group.from; i < group.to; i++ {
-			c := p.cell(g, i, r.Rows[i].Sampled)
+			c := o.Tests[i].cell(i, r.Rows[i], o.Jobs[g].Size)
 			cells, blind = append(cells, c), blind && !c.informative
 		}
 	}
-	verdict, gaps := judge(cells, p.options.FalseAlarm)
+	verdict, gaps := judge(cells, r.Options.FalseAlarm)
 	for k, c := range cells {
 		if c.row != none && c.informative {
 			r.Rows[c.row].Detectable = min(r.Rows[c.row].Detectable, gaps[k])
@@ -116,7 +106,7 @@ func (p *Plan) addVerdict(r *Result) {
 	}
 	switch {
 	case verdict.Outcome != Inconclusive:
-	case blind && p.table == nil:
+	case blind && r.Nodes == 0:
 		verdict.Reasons = []string{"The history tree met no reward that could vary. A policy with finite memory, " +
 			"written with start, update and act, is solved to any depth."}
 	case blind:
@@ -129,11 +119,16 @@ func (p *Plan) addVerdict(r *Result) {
 
 // cell returns the test of row i, which is in group g.
 func (p *Plan) cell(g, i int, sample *estimator.Estimate) cell {
-	t := p.truths[i]
-	c := cell{label: p.label(p.rows[i]), row: i, sample: sample, size: p.jobs[g].Size, truth: around(t.Bounded)}
-	c.informative = p.cuts[g].Steps > 0 && (t.Bracket == nil || p.informative(t.Bracket))
-	if t.variance != nil {
-		c.moments = &exact.Moments{Mean: *t.Truncated, Variance: *t.variance}
+	row := p.named(p.rows[i])
+	row.Sampled, row.Exact = sample, &p.truths[i]
+	return p.test(g, i).cell(i, row, p.jobs[g].Size)
+}
+
+func (test Test) cell(i int, row Row, size estimator.Size) cell {
+	t := row.Exact
+	c := cell{label: row.label(), row: i, sample: row.Sampled, size: size, truth: around(t.Bounded), informative: test.Informative}
+	if test.Variance != nil {
+		c.moments = &exact.Moments{Mean: *t.Truncated, Variance: *test.Variance}
 	} else if t.Truncated != nil {
 		c.truth, c.truncated = around(*t.Truncated), true
 	}

@@ -63,15 +63,29 @@ func (p *Plan) startOf(r row) mdp.Start {
 	return p.options.Start
 }
 
-// label names a row in a sentence.
-func (p *Plan) label(r row) string {
-	switch {
-	case r.state == none:
-		return "J"
-	case r.action == none:
-		return fmt.Sprintf("%s(%s)", r.quantity, p.model.States().Name(r.state))
+// named returns the row of a result that r stands for, with neither side.
+func (p *Plan) named(r row) Row {
+	named := Row{Quantity: r.quantity, Estimator: r.estimator}
+	if r.state != none {
+		named.State = p.model.States().Name(r.state)
 	}
-	return fmt.Sprintf("%s(%s, %s)", r.quantity, p.model.States().Name(r.state), p.model.Actions().Name(r.action))
+	if r.action != none {
+		named.Action = p.model.Actions().Name(r.action)
+	}
+	return named
+}
+
+// label names a row in a sentence.
+func (p *Plan) label(r row) string { return p.named(r).label() }
+
+func (r Row) label() string {
+	switch {
+	case r.State == "":
+		return "J"
+	case r.Action == "":
+		return fmt.Sprintf("%s(%s)", r.Quantity, r.State)
+	}
+	return fmt.Sprintf("%s(%s, %s)", r.Quantity, r.State, r.Action)
 }
 
 // mayChooseRows reports whether the options leave the rows to us.
