@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rollout/rollout/mdp"
+	"github.com/rollout/rollout/policy"
 	"github.com/rollout/rollout/sim/internal/kernel"
 )
 
@@ -12,6 +13,7 @@ import (
 type fuser struct {
 	*Tuned
 	branches []kernel.Branch
+	next     []int   // by branch: the node it leads to, or policy.Ended
 	labelled bool    // whether to keep meanings
 	meanings []label // by branch
 	alias    kernel.Alias
@@ -39,26 +41,31 @@ func (f *fuser) count(n int) int {
 	return count
 }
 
+func (f *fuser) reset() {
+	f.branches, f.next, f.meanings = f.branches[:0], f.next[:0], f.meanings[:0]
+}
+
 // node makes the branches of a step from node n.
 func (f *fuser) node(n int) {
-	f.branches, f.meanings = f.branches[:0], f.meanings[:0]
+	f.reset()
 	f.addActions(n, 1)
 }
 
 // opening makes the branches of a start. Episodes advance in lockstep, so if
 // any origin forces an action then the branches take in every first step.
 func (f *fuser) opening(start mdp.Start) {
+	f.reset()
 	stepping := forces(start)
 	for _, o := range start {
 		n, origin := f.policy.Root(o.State), label{state: int32(o.State), position: noStep}
 		switch {
 		case !stepping:
-			f.add(kernel.Branch{P: o.P, Next: f.rows[n]}, origin)
+			f.add(kernel.Branch{P: o.P}, n, origin)
 		case o.Action != mdp.NoAction:
 			i, _ := f.policy.Model().Position(o.State, o.Action)
 			f.addOutcomes(n, i, o.P)
 		case f.rests(n):
-			f.add(kernel.Branch{P: o.P, Next: kernel.EndedBefore}, origin)
+			f.add(kernel.Branch{P: o.P, Next: kernel.EndedBefore}, policy.Ended, origin)
 		default:
 			f.addActions(n, o.P)
 		}
@@ -93,25 +100,30 @@ func (f *fuser) addOutcomes(n, i int, p float64) {
 			b.Reward = mean
 		}
 		if f.rules.stops() {
-			f.add(kernel.Branch{P: b.P * (1 - f.rules.Discount), Reward: b.Reward, Next: kernel.Ended}, meaning)
+			f.add(kernel.Branch{P: b.P * (1 - f.rules.Discount), Reward: b.Reward, Next: kernel.Ended}, policy.Ended, meaning)
 			b.P *= f.rules.Discount
 		}
-		if !o.Ends() {
-			b.Next = f.rows[f.policy.Next(n, i, j, o)]
-		}
-		f.add(b, meaning)
+		f.add(b, f.policy.Next(n, i, j, o), meaning)
 	}
 }
 
-func (f *fuser) add(b kernel.Branch, meaning label) {
-	f.branches = append(f.branches, b)
+func (f *fuser) add(b kernel.Branch, next int, meaning label) {
+	f.branches, f.next = append(f.branches, b), append(f.next, next)
 	if f.labelled {
 		f.meanings = append(f.meanings, meaning)
 	}
 }
 
-// fill writes the branches into a row.
-func (f *fuser) fill(row []kernel.Slot) { f.alias.Fill(row, f.branches) }
+// fill writes the branches into a row. Their nodes' rows are looked up here,
+// in a loop short enough for the cache misses to overlap.
+func (f *fuser) fill(row []kernel.Slot) {
+	for k, n := range f.next {
+		if n != policy.Ended {
+			f.branches[k].Next = f.rows[n]
+		}
+	}
+	f.alias.Fill(row, f.branches)
+}
 
 // label writes what each side of each slot of the branches' row stands for.
 func (f *fuser) label(row [][2]label) {

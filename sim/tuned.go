@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -25,15 +26,18 @@ type Tuned struct {
 	table   *kernel.Table
 	rows    []kernel.Row // by node
 	labels  lazyLabels
+	fusers  sync.Pool // for From, which may be called millions of times
 }
 
 // NewTuned returns the tuned sampler of t on its model. It builds its table on
-// the given number of goroutines, which never changes the result.
+// the given number of goroutines, which never changes the result. It keeps
+// rules.Idle, and its sources keep their starts: callers must not change them.
 func NewTuned(ctx context.Context, t *policy.Table, rules Rules, workers int) (*Tuned, error) {
 	if err := rules.checkFor(t.Nodes()); err != nil {
 		return nil, err
 	}
 	tuned := &Tuned{policy: t, rules: rules, workers: max(workers, 1)}
+	tuned.fusers.New = func() any { return &fuser{Tuned: tuned} }
 	sizes := make([]uint32, t.Nodes())
 	err := tuned.eachNode(ctx, func(f *fuser, n int) { sizes[n] = uint32(f.count(n)) })
 	if err != nil {
@@ -49,6 +53,7 @@ func NewTuned(ctx context.Context, t *policy.Table, rules Rules, workers int) (*
 	if err != nil {
 		return nil, err
 	}
+	tuned.table.Survey()
 	return tuned, nil
 }
 
@@ -101,7 +106,8 @@ func (t *Tuned) From(start mdp.Start, stream Stream) Source {
 		s.walk.Start = t.rows[t.policy.Root(start[0].State)]
 		return s
 	}
-	f := fuser{Tuned: t}
+	f := t.fusers.Get().(*fuser)
+	defer t.fusers.Put(f)
 	f.opening(start)
 	s.walk.Opening, s.walk.OpeningIsStep = make([]kernel.Slot, len(f.branches)), forces(start)
 	f.fill(s.walk.Opening)

@@ -34,7 +34,10 @@ type Alias struct {
 func (a *Alias) Fill(row []Slot, branches []Branch) {
 	for c, column := range a.Columns(len(row), branches) {
 		above, below := &branches[column.Branch[0]], &branches[column.Branch[1]]
-		row[c] = Slot{column.Cut, [2]Row{above.Next, below.Next}, [2]float64{above.Reward, below.Reward}}
+		slot := &row[c]
+		slot.Cut = column.Cut
+		slot.Next[0], slot.Reward[0] = above.Next, above.Reward
+		slot.Next[1], slot.Reward[1] = below.Next, below.Reward
 	}
 }
 

@@ -14,7 +14,7 @@
 #define LOAD_WEIGHT VBROADCASTSD (R10), Y7
 #define LOAD_ROW VMOVDQU lanes_row(DI), Y1
 #define STORE_ROW VPBLENDD $0xaa, Y15, Y1, Y1; VMOVDQU Y1, lanes_row(DI)
-#define PREFETCH_ALL PREFETCH(0); PREFETCH(1); PREFETCH(2); PREFETCH(3)
+#define PREFETCH_ALL(hint) PREFETCH(hint, 0); PREFETCH(hint, 1); PREFETCH(hint, 2); PREFETCH(hint, 3)
 
 // ROTATE is bits.RotateLeft64. It clobbers Y12.
 #define ROTATE(k, y) \

@@ -14,7 +14,9 @@
 #define LOAD_WEIGHT VBROADCASTSD (R10), Z18
 #define LOAD_ROW VMOVDQU64 lanes_row(DI), Z1
 #define STORE_ROW VPANDQ Z19, Z1, Z1; VMOVDQU64 Z1, lanes_row(DI)
-#define PREFETCH_ALL PREFETCH(0); PREFETCH(1); PREFETCH(2); PREFETCH(3); PREFETCH(4); PREFETCH(5); PREFETCH(6); PREFETCH(7)
+#define PREFETCH_ALL(hint) \
+	PREFETCH(hint, 0); PREFETCH(hint, 1); PREFETCH(hint, 2); PREFETCH(hint, 3); \
+	PREFETCH(hint, 4); PREFETCH(hint, 5); PREFETCH(hint, 6); PREFETCH(hint, 7)
 
 // RANDOM is random: it sets u, and moves the state (a, b) on. It clobbers Z14.
 #define RANDOM(a, b, u) \
@@ -37,20 +39,22 @@
 	VPADDQ   Z14, c, c;     \
 	VPSRLQ   $(32-const_classBits), c, c
 
-// AIM is the first half of stepGo, up to the slot's address.
+// AIM is the first half of stepGo, up to the slot's address. It stores that in
+// halves, from which the scalar loads that follow get their values sooner.
 #define AIM \
-	VMOVDQU64 lanes_a(DI), Z8;  \
-	VMOVDQU64 lanes_b(DI), Z9;  \
-	RANDOM(Z8, Z9, Z10);        \
-	VMOVDQU64 Z8, lanes_a(DI);  \
-	VMOVDQU64 Z9, lanes_b(DI);  \
-	VMOVDQU64 Z10, lanes_u(DI); \
-	VPERMD    Z16, Z1, Z11;     \
-	COLUMN(Z10, Z11, Z12);      \
-	VPANDQ    Z17, Z1, Z1;      \
-	VPADDQ    Z12, Z1, Z1;      \
-	VPANDQ    Z17, Z1, Z1;      \
-	VMOVDQU64 Z1, lanes_row(DI)
+	VMOVDQU64     lanes_a(DI), Z8;   \
+	VMOVDQU64     lanes_b(DI), Z9;   \
+	RANDOM(Z8, Z9, Z10);             \
+	VMOVDQU64     Z8, lanes_a(DI);   \
+	VMOVDQU64     Z9, lanes_b(DI);   \
+	VMOVDQU64     Z10, lanes_u(DI);  \
+	VPERMD        Z16, Z1, Z11;      \
+	COLUMN(Z10, Z11, Z12);           \
+	VPANDQ        Z17, Z1, Z1;       \
+	VPADDQ        Z12, Z1, Z1;       \
+	VPANDQ        Z17, Z1, Z1;       \
+	VMOVDQU       Y1, lanes_row(DI); \
+	VEXTRACTI64X4 $1, Z1, (lanes_row+32)(DI)
 
 // PAIR loads the slots of lanes i and j into the halves of z, whose lower half is y.
 #define PAIR(i, j, y, z) \
@@ -83,6 +87,12 @@
 #define SPLAT(value, z) \
 	MOVQ         value, AX; \
 	VPBROADCASTQ AX, z
+
+// COUNTING sets z, whose lowest quarter is x, to 0, 1, ..., 7.
+#define COUNTING(x, z) \
+	MOVQ      $0x0706050403020100, AX; \
+	VMOVQ     AX, x;                   \
+	VPMOVZXBQ x, z
 
 // func advanceAVX512(l *lanes, from, to int, t *Table, weights []float64)
 TEXT ·advanceAVX512(SB), NOSPLIT, $0-56
@@ -126,9 +136,7 @@ TEXT ·beginAVX512(SB), NOSPLIT, $0-44
 	VPXORQ       Z23, Z23, Z23
 
 	// Z4 is i, and Z5 is keyA + (index+i)·golden, which rises by Z18 a group.
-	MOVQ      $0x0706050403020100, AX
-	VMOVQ     AX, X4
-	VPMOVZXBQ X4, Z4
+	COUNTING(X4, Z4)
 	VPADDQ    Z4, Z5, Z5
 	VPMULLQ   Z18, Z5, Z5
 	VPADDQ    Z20, Z5, Z5
@@ -149,5 +157,61 @@ group:
 	ADDQ      $VECTOR_BYTES, DI
 	SUBQ      $const_group, CX
 	JGT       group
+	VZEROUPPER
+	RET
+
+// KEEP appends one field of the lanes in K2 to the R8 lanes kept so far. The
+// rest of the vector falls on lanes already read, and holds valid rows.
+#define KEEP(field) \
+	VMOVDQU64   field(DI), Z0; \
+	VPCOMPRESSQ Z0, K2, Z0;    \
+	VMOVDQU64   Z0, field(BX)(R8*8)
+
+// retireAVX512 differs from retireGo in keeping the lanes in order.
+//
+// func retireAVX512(l *lanes, n int, returns []float64) (left int, sunk uint64)
+TEXT ·retireAVX512(SB), NOSPLIT, $0-56
+	MOVQ   l+0(FP), BX
+	MOVQ   n+8(FP), CX
+	MOVQ   returns_base+16(FP), SI
+	MOVQ   BX, DI
+	XORL   R8, R8
+	SPLAT($(const_sinkSlots<<const_classBits), Z16)
+	COUNTING(X4, Z4)
+	VPXORQ Z5, Z5, Z5
+
+group:
+	VPBROADCASTQ CX, Z0
+	VPCMPUQ      $1, Z0, Z4, K3      // the lanes below n
+	VMOVDQU64    lanes_row(DI), Z1
+	VPCMPUQ      $1, Z16, Z1, K3, K1 // those in the sink
+	KANDNB       K3, K1, K2          // and the others
+	VPADDQ       Z1, Z5, K1, Z5
+	VMOVDQU64    lanes_episode(DI), Z2
+	VMOVUPD      lanes_sum(DI), Z3
+	VSCATTERQPD  Z3, K1, (SI)(Z2*8)
+	KEEP(lanes_a)
+	KEEP(lanes_b)
+	KEEP(lanes_row)
+	KEEP(lanes_sum)
+	KEEP(lanes_episode)
+	KMOVB        K2, AX
+	POPCNTL      AX, AX
+	ADDQ         AX, R8
+	ADDQ         $VECTOR_BYTES, DI
+	SUBQ         $const_group, CX
+	JGT          group
+
+	// Add up the eight sums of sink rows.
+	VEXTRACTI64X4 $1, Z5, Y0
+	VPADDQ        Y0, Y5, Y5
+	VEXTRACTI128  $1, Y5, X0
+	VPADDQ        X0, X5, X5
+	VPSHUFD       $0xee, X5, X0
+	VPADDQ        X0, X5, X5
+	VMOVQ         X5, AX
+	SHRQ          $const_classBits, AX
+	MOVQ          R8, left+40(FP)
+	MOVQ          AX, sunk+48(FP)
 	VZEROUPPER
 	RET

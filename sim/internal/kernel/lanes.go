@@ -18,7 +18,7 @@ const (
 // that fill up the last one must be at rows of the table too.
 type lanes struct {
 	a, b    [laneStride]uint64 // the generator
-	row     [laneStride]uint64 // a [Row]
+	row     [laneStride]uint64 // a Row
 	sum     [laneStride]float64
 	episode [laneStride]uint64 // its place in the batch
 	u       [laneStride]uint64 // where assembly keeps a number until it is used

@@ -56,12 +56,14 @@ const (
 
 // Table holds the rows of a chain.
 type Table struct {
-	slots  []Slot
-	widths [classes]uint32
+	slots    []Slot
+	widths   [classes]uint32
+	locality locality
 }
 
 // NewTable makes room for rows with the given numbers of branches, and returns
-// where each is; one without branches is [Ended]. The caller fills the others.
+// where each is; one without branches is [Ended]. The caller fills the others,
+// and then calls [Table.Survey].
 func NewTable(sizes []uint32) (*Table, []Row, error) {
 	t, rows, total := &Table{widths: chooseWidths(sizes)}, make([]Row, len(sizes)), uint64(sinkSlots)
 	for n, size := range sizes {

@@ -114,7 +114,7 @@ func (k *Kernel) open(b *batch, w *Walk, first int64, n int) {
 		return
 	}
 	// The opening is row 0 of a table of its own, which leads into the main one.
-	b.opening, b.weights[0] = Table{w.Opening, [classes]uint32{uint32(len(w.Opening))}}, 1
+	b.opening, b.weights[0] = Table{slots: w.Opening, widths: [classes]uint32{uint32(len(w.Opening))}}, 1
 	k.begin(&b.lanes, n, keyA, keyB, uint64(first), 0)
 	k.advance(&b.lanes, 0, n, &b.opening, b.weights[:1])
 	b.opening = Table{} // the pool must not keep the row alive

@@ -1,0 +1,38 @@
+package kernel
+
+// locality says where a step is likely to find its slot, and so how assembly
+// should prefetch it. It never changes a result.
+type locality uint8
+
+const (
+	cached    locality = iota // in a core's own caches: a prefetch only costs
+	distant                   // further off, but worth caching
+	scattered                 // in memory, never to be wanted again: caching it evicts page tables
+)
+
+// Survey looks over a filled table, to choose how its slots are prefetched.
+func (t *Table) Survey() {
+	switch {
+	case t.Bytes() <= 1<<20:
+		t.locality = cached
+	case t.Bytes() <= 256<<20 || !t.leaps():
+		t.locality = distant
+	default:
+		t.locality = scattered
+	}
+}
+
+// leaps reports whether most steps go far across the table, as they do in a
+// random model and do not on a grid.
+func (t *Table) leaps() bool {
+	const samples = 257
+	far := 0
+	for k := range samples {
+		from := k * (len(t.slots) / samples)
+		to := int(t.slots[from].Next[0].first())
+		if to >= sinkSlots && max(to-from, from-to) > len(t.slots)/16 {
+			far++
+		}
+	}
+	return far > samples*2/3
+}
