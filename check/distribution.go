@@ -139,6 +139,9 @@ func (p *Plan) countReturns(ctx context.Context, bins int) (*grid, error) {
 	if _, err := p.fromStart(p.samplers[sim.Realised], forGrid).Returns(ctx, 0, pilot); err != nil {
 		return nil, err
 	}
+	for i, x := range pilot { // a return outside the range is for the verdict to find
+		pilot[i] = min(max(x, st.Range.Lower), st.Range.Upper)
+	}
 	slices.Sort(pilot)
 	g := newGrid(pilot, st.Range, st.Allowance(), bins, job.Episodes)
 	counter := newInOrder(g.count)

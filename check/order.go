@@ -63,11 +63,16 @@ func (c *contest) order(ctx context.Context) error {
 }
 
 // stateValues returns v in every state, over the horizon if the plan's J is.
-func (p *Plan) stateValues(ctx context.Context) (_ []exact.Bounded, err error) {
-	all := &Plan{model: p.model, policy: p.policy, options: p.options, gamma: p.gamma, finite: p.finite}
-	if all.options.Of = []Quantity{V}; p.finite {
-		all.horizon = p.horizon
+func (p *Plan) stateValues(ctx context.Context) ([]exact.Bounded, error) {
+	o := p.options
+	if o.Of = []Quantity{V}; !p.finite {
+		o.Horizon = 0
 	}
+	all, err := newPlan(p.model, p.policy, o)
+	if err != nil {
+		return nil, err
+	}
+	all.finite, all.effort = p.finite, p.effort
 	if all.rows, err = all.allRows(); err != nil {
 		return nil, err
 	}

@@ -108,8 +108,10 @@ func (p *Plan) makeRewardsJob(ctx context.Context) error {
 		statistics = append(statistics, estimator.Statistic{Range: reward, Sign: reward.Sign()},
 			estimator.Statistic{Range: overlap(sum, difference), Rounding: 2 * ranges.Rounding, Sign: reward.Sign()})
 	}
-	length := 2 * float64(p.horizon+episodeOverhead)
-	p.take(estimator.Measure(p.fromStart(sampler, forRewards), statistics, p.size(length, length, min(2*p.budget(), 2*recordingBudget)), p.measureSteps))
+	// Every step up to the horizon is measured, even after the episode has ended.
+	budget := min(p.budget(), recordingBudget)
+	length := max(p.length(0), float64(p.horizon)*budget/recordingBudget)
+	p.take(estimator.Measure(p.fromStart(sampler, forRewards), statistics, p.size(length, length, budget), p.measureSteps))
 	return p.checkPrecision()
 }
 

@@ -109,7 +109,7 @@ func (p *Plan) firstSteps(ctx context.Context) ([]exact.Path, int, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	reach, err := tree.Unroll(ctx, p.options.Start, p.horizon, exact.MaxHistories/4)
+	reach, err := tree.Unroll(ctx, p.options.Start, p.horizon, max(1, int(exact.MaxHistories/4/p.effort)))
 	if err != nil {
 		return nil, 0, err
 	}
