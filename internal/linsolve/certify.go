@@ -79,7 +79,9 @@ func (s *System) judge(r []float64, t *trial) {
 	for i, own := range t.x {
 		residual, slack := s.p.Residual(i, r[i], s.gamma, t.x, own)
 		t.residual[i], residual = residual, math.Abs(residual)
-		worst, largestSlack, miss = max(worst, residual), max(largestSlack, slack), max(miss, residual+slack)
+		if !(residual <= worst && slack <= largestSlack && residual+slack <= miss) { // rare, and max is slow
+			worst, largestSlack, miss = max(worst, residual), max(largestSlack, slack), max(miss, residual+slack)
+		}
 	}
 	t.worst, t.slack, t.miss = worst, largestSlack, roundUp(miss)
 }

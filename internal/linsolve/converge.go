@@ -7,7 +7,7 @@ import (
 
 // A method proposes solutions. Nothing that it returns is taken on trust.
 type method interface {
-	// correct sets d to about (I − γP)^-1·b, where max|b| is near 1. It may stop
+	// correct sets d, which is 0, to about (I − γP)^-1·b, where max|b| is near 1. It may stop
 	// once the residual is within enough(d), and may overwrite b.
 	correct(ctx context.Context, b, d []float64, enough func(d []float64) float64)
 	// stronger returns the method to try when this one stalls, or nil.

@@ -7,7 +7,7 @@
 //
 // The method is chosen by sizes and residuals, never by the clock, and nothing
 // depends on the number of cores. Small systems get a dense LU. Large ones get
-// extrapolated sweeps for as long as those converge quickly, and then BiCGSTAB
+// Gauss-Seidel sweeps for as long as those converge quickly, and then BiCGSTAB
 // with incomplete LU factors that are made more complete whenever it stalls.
 package linsolve
 
@@ -27,7 +27,7 @@ const (
 	// On more it stops once the bound is this fraction of the largest value and,
 	// so that an offset in r cannot hide the differences between states, the
 	// residual is spreadTolerance times the range of r.
-	valueTolerance  = 1e-9
+	valueTolerance  = 5e-9
 	spreadTolerance = 1e-8
 	// Up to this size, 1/(1−γ) serves as the amplification without more work.
 	modestAmplification = 2e4
@@ -48,7 +48,7 @@ func New(p Matrix, gamma float64) *System { return &System{p: p, gamma: gamma} }
 
 // Solve returns x with max|x − true| ≤ bound, where the true system is any whose
 // entries are within [EntryError] of those given. It aims for the limit of the
-// arithmetic on small systems, and for 1e-9 of the largest value on large ones.
+// arithmetic on small systems, and for 5e-9 of the largest value on large ones.
 func (s *System) Solve(ctx context.Context, r []float64) (x []float64, bound float64, err error) {
 	x = make([]float64, len(r))
 	if len(r) <= fullPrecisionStates {

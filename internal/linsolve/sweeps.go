@@ -3,42 +3,39 @@ package linsolve
 import (
 	"context"
 	"math"
+	"slices"
 )
 
-// sweeps is the iteration d ← b + γPd with span extrapolation. When every row
-// of P sums to 1, a constant residual c is removed by adding c/(1−γ) to d, so
-// only the spread of the residual has to die out. On a chain that mixes quickly
-// it does so in a few dozen sweeps, whatever γ is, and there is no set-up.
+// sweeps is Gauss-Seidel iteration with extrapolation. On a chain that mixes
+// quickly, the only error that is slow to die out is nearly the same in every
+// state, and one shift of the whole vector removes it. The rest takes a few dozen
+// sweeps at most, whatever γ is, and there is hardly any set-up.
 type sweeps struct {
 	p     Matrix
 	gamma float64
 }
 
-// Sweeps go on while each batch leaves at most batchGain of the residual.
+// Sweeps go on while each batch of shifts leaves at most batchGain of the residual.
 const (
-	batch     = 4
-	batchGain = 0.7
+	batch     = 3
+	batchGain = 0.5
 )
 
 func (m sweeps) correct(ctx context.Context, b, d []float64, enough func([]float64) float64) {
-	// What a row loses in a step is what adding 1 to d takes off its residual.
-	loss, totalLoss := make([]float64, len(b)), 0.0
-	for i := range loss {
-		loss[i] = 1 - float64(m.gamma*halvedTotal(m.p.P[m.p.First[i]:m.p.First[i+1]]))
-		totalLoss += loss[i]
-	}
-	next := make([]float64, len(b))
-	copy(d, b)
+	// Adding 1 to d before a sweep adds carried to it afterwards.
+	carried, change := slices.Repeat([]float64{1}, len(b)), make([]float64, len(b))
+	lost := -m.sweep(d, carried, change) // d is still 0
 	target, previous := 0.0, math.Inf(1)
 	for k := 0; ctx.Err() == nil; k++ {
-		// The shift makes the residual's mean zero; the step then follows it.
-		shift := m.step(b, d, next) / totalLoss
-		var worst float64
-		for i, x := range next {
-			residual := x - d[i] - float64(shift*loss[i])
-			d[i] += shift + residual
-			if residual = math.Abs(residual); residual > worst {
-				worst = residual
+		m.sweep(b, d, change)
+		// Had d been higher by shift, this sweep's mean change would have been 0.
+		shift := m.sweep(b, d, change) / lost
+		var worst float64 // the largest change then, which bounds the residual
+		for i, c := range carried {
+			added := float64(shift * c)
+			d[i] += added
+			if size := math.Abs(change[i] + added - shift); size > worst {
+				worst = size
 			}
 		}
 		if k%batch == 0 {
@@ -53,19 +50,22 @@ func (m sweeps) correct(ctx context.Context, b, d []float64, enough func([]float
 	}
 }
 
-// step sets next to b + γPd, and returns the sum of next − d.
-func (m sweeps) step(b, d, next []float64) (change float64) {
+// sweep sets x to b + γPx, state by state. It records each change and returns their sum.
+func (m sweeps) sweep(b, x, change []float64) (total float64) {
+	// The slicing and the min spare the loops most of their bounds checks.
 	to, p := m.p.To, m.p.P[:len(m.p.To)]
-	k := int(m.p.First[0])
-	for i, end := range m.p.First[1:] {
+	ends, b, change := m.p.First[1:len(x)+1], b[:len(x)], change[:len(x)]
+	k := uint(0)
+	for i := range x {
 		var sum float64
-		for ; k < int(end); k++ {
-			sum += float64(p[k] * d[to[k]])
+		for end := min(uint(ends[i]), uint(len(to))); k < end; k++ {
+			sum += float64(p[k] * x[to[k]])
 		}
-		next[i] = b[i] + float64(m.gamma*sum)
-		change += next[i] - d[i]
+		next := b[i] + float64(m.gamma*sum)
+		total += next - x[i]
+		x[i], change[i] = next, next-x[i]
 	}
-	return change
+	return total
 }
 
 func (m sweeps) stronger(ctx context.Context) method { return newKrylov(ctx, m.p, m.gamma) }
