@@ -70,8 +70,7 @@ type Look struct {
 	Student, Fixed, Anytime float64 // at this look or an earlier one
 }
 
-// firstPeek is where a t interval is commonly taken to be safe.
-const firstPeek = 30
+const firstPeek = 10 // episodes
 
 func (s *study) peeking(ctx context.Context) error {
 	target, probe, err := s.target(ctx)

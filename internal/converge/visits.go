@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/rollout/rollout/estimator"
+	"github.com/rollout/rollout/estimator/bounds"
 	"github.com/rollout/rollout/mdp"
 	"github.com/rollout/rollout/policy"
 )
@@ -24,8 +25,9 @@ type VisitPoint struct {
 
 // Spread describes an estimate over many seeds.
 type Spread struct {
-	Mean  float64
-	Error float64 // the root mean square distance from the exact value
+	Mean            float64
+	bounds.Interval         // Student t, around the mean
+	Error           float64 // the root mean square distance from the exact value
 }
 
 func (s *study) visits(ctx context.Context) error {
@@ -49,7 +51,7 @@ func (s *study) compareVisits(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	seeds, episodes := s.size(5000, 100, probe.Recordable)
+	seeds, episodes := s.size(MaxSeeds, 100, probe.Recordable)
 	ns := looks(1, episodes, 6)
 	first, every := matrix(len(ns), seeds), matrix(len(ns), seeds)
 	if err := s.each(seeds, func(seed int) error {
@@ -71,8 +73,12 @@ func (s *study) compareVisits(ctx context.Context) error {
 		return err
 	}
 	spread := func(estimates []float64) Spread {
-		truth := s.result.Row.Exact
-		return Spread{estimator.Summarise(estimates, 0).Mean, beyond(rootMeanSquare(estimates, truth.Value), truth.Error+probe.Statistic.Allowance())}
+		truth, st := s.result.Row.Exact, probe.Statistic
+		so := estimator.Summarise(estimates, st.Range.Lower)
+		return Spread{
+			Mean: st.Range.Lower + so.Mean, Interval: st.Interval(so, estimator.Student, s.alpha()),
+			Error: beyond(rootMeanSquare(estimates, truth.Value), truth.Error+st.Allowance()),
+		}
 	}
 	s.result.Visits = &Visits{Seeds: seeds}
 	for look, n := range ns {

@@ -58,18 +58,16 @@ func (a Axis) limits(values []float64) (lo, hi float64) {
 	return lo - spare, hi + spare
 }
 
-// apply sets up one of a plot's axes, which has about so much room along it.
+// apply sets up one of a plot's axes, along the side or the foot of s.
 func (a Axis) apply(s sheet, axis *plot.Axis, values []float64, upright bool) {
-	room := s.Size().X - 90
+	room := s.Size().X - 20
 	if upright {
-		room = s.Size().Y - 50
+		room = s.Size().Y - 20
 	}
 	axis.Min, axis.Max = a.limits(values)
 	axis.Padding, axis.Color, axis.Width = 0, grey, 1
 	axis.Tick.Length, axis.Tick.Color, axis.Tick.Width = 5, grey, 1
 	axis.Tick.Label.Font, axis.Tick.Label.Color = lettering(textSize, black).Font, black
-	axis.Label.TextStyle.Font, axis.Label.TextStyle.Color, axis.Label.Padding = lettering(labelSize, black).Font, black, 6
-	axis.Label.Text = s.fit(axis.Label.TextStyle, a.Label, room)
 
 	var ticks []plot.Tick
 	for most := 9; most >= 2; most-- {
@@ -134,7 +132,7 @@ func linearTicks(lo, hi float64, most int, whole bool) (ticks []plot.Tick) {
 func logTicks(lo, hi float64, most int) (ticks []plot.Tick) {
 	decades := math.Log10(hi) - math.Log10(lo)
 	digits, stride := []float64{1}, int(math.Ceil(decades/float64(most)))
-	if decades < 2 {
+	if decades < 1.3 || 3*decades <= float64(most) {
 		digits = []float64{1, 2, 5}
 	}
 	for e := int(math.Floor(math.Log10(lo))); e <= int(math.Ceil(math.Log10(hi))); e++ {

@@ -4,6 +4,7 @@ import (
 	"image"
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -28,6 +29,16 @@ func newBoard(s sheet, window image.Rectangle) board {
 // cellOf returns the column and row of a state, if it is on the grid.
 func cellOf(g *mdp.Grid, s int) (image.Point, bool) {
 	return image.Pt(int(g.Cell[s])%g.Columns, int(g.Cell[s])/g.Columns), g.Cell[s] >= 0
+}
+
+// final reports whether an episode ends in state s, or else with the very next step.
+func final(m *mdp.Model, s int) bool {
+	for i := range m.Available(s) {
+		if slices.ContainsFunc(m.OutcomesAt(s, i), func(o mdp.Outcome) bool { return !o.Ends() }) {
+			return false
+		}
+	}
+	return true
 }
 
 func (b board) centre(cell image.Point) vg.Point {

@@ -79,14 +79,26 @@ func (c chart) draw(s sheet) {
 	if !empty {
 		s = c.legend(s)
 	}
+	// gonum would make room for an axis's label at the wrong place on a log scale.
+	below, left := c.x.Label, c.y.Label
+	if c.sideways {
+		below, left = left, below
+	}
+	outer := s
+	s = s.crop(labelRoom(left), 0, labelRoom(below), 0)
 	p := plot.New()
 	p.BackgroundColor = nil
 	across, up := &p.X, &p.Y
 	if c.sideways {
 		across, up, p.Y.Scale = up, across, plot.InvertedScale{Normalizer: plot.LinearScale{}}
 	}
-	c.x.apply(s, across, xs, c.sideways)
-	c.y.apply(s, up, ys, !c.sideways)
+	if c.sideways {
+		c.x.apply(s, &p.Y, xs, true)
+		c.y.apply(s.crop(tickWidth(p.Y), 0, 0, 0), &p.X, ys, false)
+	} else {
+		c.y.apply(s, &p.Y, ys, true)
+		c.x.apply(s.crop(tickWidth(p.Y), 0, 0, 0), &p.X, xs, false)
+	}
 	if empty {
 		up.Tick.Marker = plot.ConstantTicks{}
 	}
@@ -94,6 +106,7 @@ func (c chart) draw(s sheet) {
 	p.Add(&plotter.Grid{Vertical: rule, Horizontal: rule})
 	p.Draw(s.Canvas)
 	s.Canvas = p.DataCanvas(s.Canvas)
+	outer.labelAxes(below, left, s.Rectangle)
 	if empty {
 		style := centred(lettering(labelSize, black))
 		s.write(style, s.Center(), s.fit(style, c.blank, s.Size().X))
@@ -108,6 +121,28 @@ func (c chart) draw(s sheet) {
 			return vg.Point{X: s.X(u), Y: s.Y(v)}
 		})
 	}
+}
+
+func tickWidth(axis plot.Axis) (width vg.Length) {
+	for _, t := range axis.Tick.Marker.Ticks(axis.Min, axis.Max) {
+		width = max(width, axis.Tick.Label.Width(t.Label))
+	}
+	return width
+}
+
+func labelRoom(label string) vg.Length {
+	if label == "" {
+		return 0
+	}
+	return labelSize + 7
+}
+
+// labelAxes writes at the foot and the left edge of s, in line with the data's middle.
+func (s sheet) labelAxes(below, left string, data vg.Rectangle) {
+	style, middle := centred(lettering(labelSize, black)), data.Min.Add(data.Size().Scale(0.5))
+	s.write(style, vg.Point{X: middle.X, Y: s.Min.Y + labelSize/2 + 2}, s.fit(style, below, data.Size().X))
+	left, style.Rotation = s.fit(style, left, data.Size().Y+20), math.Pi/2
+	s.write(style, vg.Point{X: s.Min.X + labelSize/2 - 2, Y: middle.Y}, left)
 }
 
 // position returns where x lies along an axis, from 0 to 1 if it is in view.

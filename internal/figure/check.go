@@ -17,7 +17,7 @@ import (
 
 const (
 	mostNamed = 20  // rows that a figure lists by name
-	mostDrawn = 300 // rows that it draws at all
+	mostDrawn = 400 // rows that it draws at all
 )
 
 // Check draws the rows of a result that has both sides, above its value maps if it
@@ -108,6 +108,10 @@ func list(rows []pair, title, unit string) chart {
 		l.points, sampled.points = append(l.points, rows[i].exact.moved(place(i), 0)), append(sampled.points, rows[i].sampled.moved(place(i), 0))
 	}
 	c.add(brackets, sampled, values)
+	// With no chance in the rows, a negligible bias would fill the chart.
+	if !slices.ContainsFunc(rows, func(p pair) bool { return !(p.sampled.upper-p.sampled.lower <= 1e-11*math.Abs(p.sampled.y)) }) {
+		c.add(layer{points: []point{at(place(0), 0.9*rows[0].sampled.y), at(place(0), 1.1*rows[0].sampled.y)}})
+	}
 	return c
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rollout/rollout/check"
 	"github.com/rollout/rollout/estimator"
+	"github.com/rollout/rollout/estimator/bounds"
 	"github.com/rollout/rollout/exact"
 	"github.com/rollout/rollout/internal/report"
 )
@@ -55,14 +56,17 @@ func Distribution(r *check.DistributionResult) Figure {
 		truth.points = append(truth.points, point{(b.From + b.To) / 2, (b.Exact.Lower + b.Exact.Upper) / 2, b.Exact.Lower, b.Exact.Upper})
 	}
 	histogram.add(bars, truth)
-	histogram.x.view = []float64{bars.points[0].x, bars.points[len(bars.points)-1].x}
+	from, to := bars.points[0].x, bars.points[len(bars.points)-1].x
+	if histogram.x.view = []float64{from, to}; len(r.Histogram) == 1 {
+		histogram.x.view = []float64{from - 2*(to-from), to + 2*(to-from)}
+	}
 
 	cdf := chart{title: "Its distribution function", x: histogram.x, y: Axis{Label: "P(return ≤ x)", view: []float64{0, 1}}}
 	cdf.x.Label = "return x"
 	sampled := layer{name: "sampled, in its " + confidence + " band", colour: blue, band: true, line: 2}
 	lower := layer{name: "exact bracket", colour: vermilion, line: 1.6, dashes: dashed}
 	upper := layer{colour: vermilion, line: 1.6, dashes: dashed}
-	for _, p := range changes(r.CDF) {
+	for _, p := range steps(r.CDF, r.Histogram[0].From+min(0, r.Remainder.Lower)) {
 		sampled.points = append(sampled.points, point{p.X, p.Estimate, p.Lower, p.Upper})
 		lower.points, upper.points = append(lower.points, at(p.X, p.Exact.Lower)), append(upper.points, at(p.X, p.Exact.Upper))
 	}
@@ -89,13 +93,28 @@ func drawnBins(r *check.DistributionResult) []check.Bin {
 	return bins
 }
 
+// steps returns the corners of a distribution function that is 0 below lowest, and known
+// at some points. Between two, it is at least what the first allows and at most what the second does.
+func steps(cdf []check.Point, lowest float64) []check.Point {
+	certain := bounds.Interval{Lower: 1, Upper: 1}
+	before, end := check.Point{X: lowest}, check.Point{X: math.Inf(1), Feature: check.Feature{Interval: certain, Exact: certain}}
+	corners := []check.Point{{X: math.Inf(-1)}, before}
+	for _, p := range append(changes(cdf), end) {
+		between := before
+		between.Upper, between.Exact.Upper = p.Upper, p.Exact.Upper
+		corners = append(corners, between, check.Point{X: max(p.X, lowest), Feature: between.Feature})
+		before = check.Point{X: max(p.X, lowest), Feature: p.Feature}
+	}
+	return corners
+}
+
 // changes keeps the points on both sides of each visible change in a distribution function.
 func changes(cdf []check.Point) (kept []check.Point) {
 	const visible = 0.002
 	from := 0
 	for i, p := range cdf {
 		last := cdf[from]
-		if i > 0 && i < len(cdf)-1 && max(math.Abs(p.Estimate-last.Estimate), p.Exact.Lower-last.Exact.Lower, p.Exact.Upper-last.Exact.Upper) < visible {
+		if i > 0 && i < len(cdf)-1 && max(p.Estimate-last.Estimate, p.Lower-last.Lower, p.Upper-last.Upper, p.Exact.Lower-last.Exact.Lower, p.Exact.Upper-last.Exact.Upper) < visible {
 			continue
 		}
 		if i-1 > from {

@@ -157,8 +157,8 @@ func truncationChart(t *converge.Truncation, label string) chart {
 			inside.points = append(inside.points, point{x, math.NaN(), 0, cut.Bound})
 		}
 		if cut.Known && cut.Error.Width() > 0 {
-			gap.name, gap.whisker, gap.glyph = "exact bracket on the error", 3, nil
-			gap.points = append(gap.points, point{x, math.NaN(), cut.Error.Lower, cut.Error.Upper})
+			gap.name, gap.whisker = "exact bracket", 2
+			gap.points = append(gap.points, point{x, (cut.Error.Lower + cut.Error.Upper) / 2, cut.Error.Lower, cut.Error.Upper})
 		} else if cut.Known {
 			gap.points = append(gap.points, at(x, cut.Error.Upper))
 		}

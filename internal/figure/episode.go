@@ -51,7 +51,7 @@ func Episode(m *mdp.Model, h *mdp.History, t int) Figure {
 		}
 		body = func(s sheet) { drawGraph(s, m, states, path) }
 	}
-	f.draw = func(s sheet) { body(s.crop(margin, margin, margin, margin).heading(title, subtitle)) }
+	f.draw = func(s sheet) { body(s.crop(margin, margin, margin, margin).heading(title, subtitle).crop(0, 0, 0, 4)) }
 	return f
 }
 
@@ -90,13 +90,13 @@ func drawBoard(b board, m *mdp.Model, path []int) {
 		fill := white
 		if s == current {
 			fill = currentFill
-		} else if m.Terminal(s) {
+		} else if final(m, s) {
 			fill = faint
 		}
 		b.fill(fill, b.square(cell))
 		b.outline(draw.LineStyle{Color: silver, Width: 1}, b.square(cell))
-		b.label(b.centre(cell).Add(vg.Point{Y: b.side * 0.34}), m.States().Name(s), grey, b.side*0.9)
-		if m.Terminal(s) {
+		b.label(b.centre(cell), m.States().Name(s), black, b.side*0.62)
+		if final(m, s) {
 			b.label(b.centre(cell).Sub(vg.Point{Y: b.side * 0.3}), "end", grey, b.side*0.9)
 		}
 	}
@@ -106,14 +106,13 @@ func drawBoard(b board, m *mdp.Model, path []int) {
 		from, fromOK := inView(path[i-1])
 		to, toOK := inView(path[i])
 		if fromOK && from == to {
-			b.loop(stepStyle(path, i), b.centre(to), vg.Point{Y: -1}, max(6, b.side/6))
+			b.loop(stepStyle(path, i), b.centre(to).Add(vg.Point{X: -b.side / 4, Y: b.side / 6}), vg.Point{Y: 1}, max(6, b.side/8))
 		} else if fromOK && toOK {
 			along := unit(b.centre(to).Sub(b.centre(from)))
-			aside, short := leftOf(along).Scale(-b.side/14), along.Scale(b.side/7) // so that there and back both show
+			aside, short := leftOf(along).Scale(-b.side/10), along.Scale(b.side*0.28) // so that there and back both show
 			b.arrow(stepStyle(path, i), b.centre(from).Add(aside).Add(short), b.centre(to).Add(aside).Sub(short))
 		}
 	}
-	b.DrawGlyph(draw.GlyphStyle{Color: black, Radius: b.side / 10, Shape: draw.CircleGlyph{}}, b.centre(here))
 }
 
 // neighbourhood returns, in ascending order, all the states if they are few, and else

@@ -46,7 +46,7 @@ func coverage(c *converge.Coverage, label string, confidence float64) Figure {
 // hitsAndMisses returns empty layers for so many intervals, by whether they hold.
 func hitsAndMisses(count int) (hits, misses layer) {
 	weight := vg.Length(min(2, max(0.7, 160/float64(count))))
-	return layer{name: "holds", colour: blue, whisker: weight, glyph: draw.CircleGlyph{}, radius: weight * weight},
+	return layer{name: "holds", colour: blue, whisker: weight, glyph: draw.CircleGlyph{}, radius: max(1.3, weight*weight)},
 		layer{name: "misses", colour: vermilion, whisker: 2, glyph: cross, radius: 3.5}
 }
 
@@ -80,9 +80,10 @@ func visits(v *converge.Visits, label string, value float64) Figure {
 		mean := layer{name: name, line: 2, radius: 4}
 		mean.colour, mean.glyph, _ = look(k)
 		size := mean
+		mean.whisker = 1.4
 		for _, p := range v.Points {
 			spread := []converge.Spread{p.First, p.Every}[k]
-			mean.points = append(mean.points, at(float64(p.Episodes), spread.Mean))
+			mean.points = append(mean.points, point{float64(p.Episodes), spread.Mean, spread.Lower, spread.Upper})
 			size.points = append(size.points, at(float64(p.Episodes), spread.Error))
 		}
 		means.add(mean)

@@ -126,7 +126,7 @@ func (v valueMap) annotate(b board, s int, value float64) {
 		return
 	}
 	_, ink := v.shade(value)
-	if v.model.Terminal(s) {
+	if final(v.model, s) && math.Abs(value) <= 1e-9*(v.hi-v.lo) {
 		b.label(b.centre(cell), "end", ink, b.side*0.8)
 		return
 	}

@@ -91,12 +91,13 @@ func Tidy(x, err float64) float64 {
 // RunningRange returns the values that a plot of a running estimate should have in
 // view. Its first intervals are far too wide to leave room for the rest.
 func RunningRange(points []converge.Point) (values []float64) {
-	last := float64(points[len(points)-1].Episodes)
+	last := points[len(points)-1]
+	if last.Width() <= 1e-11*math.Abs(last.Mean) {
+		values = []float64{0.9 * last.Mean, 1.1 * last.Mean} // with no chance in it, a negligible bias would fill the plot
+	}
 	for _, p := range points {
-		if n := float64(p.Episodes); n*n >= last {
-			values = append(values, p.Mean, p.Lower, p.Upper)
-		} else if n*n*n*n >= last {
-			values = append(values, p.Mean)
+		if values = append(values, p.Mean); float64(p.Episodes) >= math.Sqrt(float64(last.Episodes))/3 {
+			values = append(values, p.Lower, p.Upper)
 		}
 	}
 	return values
@@ -142,6 +143,9 @@ func (v *views) running() {
 	digits := DigitsFor([]bounds.Interval{last.Interval})
 	caption := fmt.Sprintf("After %s the estimate is %s, and the band is %s. It is valid at every n at once, with %s confidence, and %s.",
 		Plural(last.Episodes, "episode"), digits.Number(last.Mean), digits.Interval(last.Interval), Percent(r.Options.Confidence), held)
+	if last.Mean < last.Lower || last.Mean > last.Upper {
+		caption += " The band is for the whole return, and need not hold the estimate, which stops at the horizon."
+	}
 	v.table(caption, plot.String(), len(points), func(i int) []string {
 		return []string{Count(points[i].Episodes), digits.Number(points[i].Mean), digits.Interval(points[i].Interval)}
 	}, "episodes", "estimate", "band")

@@ -29,10 +29,11 @@ func (v *views) coverage() {
 		Plural(c.Episodes, "episode"), Count(student), Count(len(c.Trials)), Count(sound), Percent(v.result.Options.Confidence))
 	digits := DigitsFor(intervals)
 	v.table(caption+aim, "", len(c.Trials), func(i int) []string {
-		t := c.Trials[i]
+		t, noise := c.Trials[i], 1e-6*c.Trials[i].Sound.Width() // which would turn [0, 0] into a width
+		student := bounds.Interval{Lower: Tidy(t.Student.Lower, noise), Upper: Tidy(t.Student.Upper, noise)}
 		return []string{
 			fmt.Sprint(t.Seed), digits.Number(t.Mean),
-			digits.Interval(t.Student), YesNo(c.Target.Holds(t.Student)), digits.Interval(t.Sound), YesNo(c.Target.Holds(t.Sound)),
+			digits.Interval(student), YesNo(c.Target.Holds(t.Student)), digits.Interval(t.Sound), YesNo(c.Target.Holds(t.Sound)),
 		}
 	}, "seed", "estimate", "Student t", "holds", "sound", "holds")
 }
@@ -77,7 +78,7 @@ func (v *views) visits() {
 		for k, s := range []converge.Spread{p.First, p.Every} {
 			v.record(converge.VisitsView, Object{
 				{"method", []string{"first-visit", "every-visit"}[k]}, {"seeds", r.Visits.Seeds}, {"episodes", p.Episodes},
-				{"estimate", s.Mean}, {"exact", value}, {"error", s.Error},
+				{"estimate", s.Mean}, {"lower", s.Lower}, {"upper", s.Upper}, {"exact", value}, {"error", s.Error},
 			})
 		}
 	}

@@ -123,9 +123,9 @@ func (p *textPlot) limits() (lo, hi float64) {
 			lo, hi = min(lo, y), max(hi, y)
 		}
 	}
-	if size := max(math.Abs(lo), math.Abs(hi)); lo <= hi && hi-lo <= 1e-7*size {
+	if size := max(math.Abs(lo), math.Abs(hi)); lo <= hi && (hi-lo <= 1e-7*size || size < 1e-200) {
 		spare := size / 10
-		if size == 0 || p.logY {
+		if size < 1e-200 || p.logY {
 			spare = 1
 		}
 		return lo - spare, hi + spare
