@@ -42,6 +42,14 @@ func (p *Plan) Solve(ctx context.Context) error {
 	return nil
 }
 
+// Solvable returns an error if the exact side is known to be out of reach without trying.
+func (p *Plan) Solvable() error {
+	if p.table == nil && p.options.Wants(Occupancy) {
+		return errors.New("the exact occupancy needs a policy with finite memory; write it with start, update and act, or only estimate it")
+	}
+	return nil
+}
+
 // solveChain solves a tabulated policy by linear algebra.
 func (p *Plan) solveChain(ctx context.Context, truths []Truth) error {
 	chain := exact.NewChain(p.table, p.gamma)

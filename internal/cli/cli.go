@@ -77,7 +77,7 @@ func commands() map[string][]*cobra.Command {
 		groupValues:      {newCheck(), newEstimate(), newExact(), newSample(), newSolve()},
 		groupTheory:      {newCompare(), newDistribution(), newHistories(), newRewards()},
 		groupTeaching:    {newConverge(), newReport()},
-		groupExperiments: {},
+		groupExperiments: {newRun(), newMerge()},
 		groupModels:      {newModels(), newDescribe(), newConvert()},
 	}
 }

@@ -71,9 +71,13 @@ func checkDestination(path string, inputs ...string) error {
 	return nil
 }
 
+// formatOf returns the format that a file's extension names, or "".
+func formatOf(path string) report.Format {
+	return map[string]report.Format{".json": report.JSON, ".csv": report.CSV, ".md": report.Markdown}[strings.ToLower(filepath.Ext(path))]
+}
+
 func (o *output) write(d report.Document) error {
-	byExtension := map[string]report.Format{".json": report.JSON, ".csv": report.CSV, ".md": report.Markdown}
-	format := cmp.Or(o.format, byExtension[strings.ToLower(filepath.Ext(o.path))], report.Terminal)
+	format := cmp.Or(o.format, formatOf(o.path), report.Terminal)
 	if o.path == "" || o.path == "-" {
 		return d.Write(o.cmd.OutOrStdout(), format)
 	}

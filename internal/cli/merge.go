@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rollout/rollout/internal/experiment"
+	"github.com/rollout/rollout/internal/report"
+)
+
+func newMerge() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "merge FILE...",
+		Short: "Join the shards of an experiment",
+		Long: `Join the files that rollout run --shard wrote into the output of the single run, byte for byte. It
+needs neither the experiment nor its inputs. The files may come in any order and more than once.
+If one is damaged, of another experiment or missing, it says what to run again.`,
+		Example: `  rollout run examples/sweep.yaml --shard 0/2 --output 0.shard
+  rollout run examples/sweep.yaml --shard 1/2 --output 1.shard
+  rollout merge 0.shard 1.shard --output sweep.csv`,
+	}
+	out := takeSweepOutput(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if len(paths) == 0 {
+			return errors.New("merge needs the files that rollout run --shard wrote; see rollout merge --help")
+		}
+		return merge(cmd, paths, out)
+	}
+	return cmd
+}
+
+func merge(cmd *cobra.Command, paths []string, out *sweepOutput) error {
+	if err := out.check(paths...); err != nil {
+		return err
+	}
+	set, err := interruptible(cmd.Context(), func() ([]*experiment.Shard, error) { return experiment.ReadShards(paths) })
+	if err != nil {
+		return err
+	}
+	table, err := experiment.Merge(set)
+	if err == nil {
+		err = out.chooseAxis(table.Axes)
+	}
+	if err != nil {
+		return err
+	}
+	out.prefer(report.Format(set[0].OutputFormat()))
+	return out.conclude(table.Document(), table, nil)
+}
+
+// sweepOutput is where the table and the plot of an experiment go.
+type sweepOutput struct {
+	*output
+	against string
+}
+
+func takeSweepOutput(cmd *cobra.Command) *sweepOutput {
+	o := &sweepOutput{output: takeOutput(cmd).withPlot()}
+	cmd.Flags().StringVar(&o.against, "against", "", "the `axis` along the bottom of the plot (default: the last numeric one)")
+	return o
+}
+
+func (o *sweepOutput) chooseAxis(axes []string) (err error) {
+	o.against, err = experiment.ChooseAxis(axes, o.against)
+	return err
+}
+
+// prefer takes the experiment's format, unless the command line gives one.
+func (o *sweepOutput) prefer(format report.Format) {
+	if o.format == "" && o.cmd.Flags().Changed("output") {
+		o.format = formatOf(o.path)
+	}
+	o.format = cmp.Or(o.format, format)
+}
+
+func (o *sweepOutput) conclude(d report.Document, table *report.Sweep, stopped error) error {
+	if o.plot != "" {
+		o.figure = new(experiment.Plot(table, o.against))
+	}
+	return o.output.conclude(d, new(table.Verdict()), stopped)
+}

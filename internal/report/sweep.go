@@ -1,0 +1,177 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/rollout/rollout/check"
+)
+
+// Sweep is the results of an experiment.
+type Sweep struct {
+	Version     string // of the program that sampled
+	Fingerprint string
+	FalseAlarm  float64 // of the sweep as a whole
+	Axes        []string
+	Inputs      []Input
+	Settings    []Setting
+	Planned     int // settings; more than there are, after an interruption
+}
+
+// Input is a file or a built-in model, by the name that the experiment gives it.
+type Input struct {
+	Name    string
+	BuiltIn bool
+	SHA256  string
+}
+
+// Setting is one check of a sweep, in the experiment's own words.
+type Setting struct {
+	Values             []string // by axis
+	Model, Axes        string
+	States, Actions    int
+	Costs              bool
+	Policy             string
+	Start, StartAction string
+	Command            string        // that gives the same rows
+	Result             *check.Result // with both sides, but no model
+}
+
+// Words names setting i by its place on each axis but the one left out, if any.
+func (s *Sweep) Words(i int, leftOut string) string {
+	var words []string
+	for k, axis := range s.Axes {
+		if axis != leftOut {
+			words = append(words, axis+" "+s.Settings[i].Values[k])
+		}
+	}
+	return strings.Join(words, ", ")
+}
+
+// Verdict disagrees if any setting does, and is inconclusive if they all are.
+func (s *Sweep) Verdict() check.Verdict {
+	const mostReasons = 6
+	v := check.Verdict{Outcome: check.Inconclusive, FalseAlarm: s.FalseAlarm, Smallest: math.Inf(1)}
+	reasons := map[check.Outcome][]string{}
+	for i, setting := range s.Settings {
+		own := setting.Result.Verdict
+		if own.Outcome != check.Inconclusive && v.Outcome != check.Disagree {
+			v.Outcome = own.Outcome
+		}
+		if !math.IsInf(own.Smallest, 1) {
+			v.Smallest, v.Largest = min(v.Smallest, own.Smallest), max(v.Largest, own.Largest)
+		}
+		for _, reason := range own.Reasons {
+			if words := s.Words(i, ""); words != "" {
+				reason = fmt.Sprintf("With %s (%s): %s", words, own.Outcome, reason)
+			}
+			reasons[own.Outcome] = append(reasons[own.Outcome], reason)
+		}
+	}
+	if v.Reasons = slices.Concat(reasons[check.Disagree], reasons[check.Inconclusive]); len(v.Reasons) > mostReasons {
+		v.Reasons = append(v.Reasons[:mostReasons], "The JSON has every setting's reasons.")
+	}
+	return v
+}
+
+// Document reports the sweep, which must have a setting.
+func (s *Sweep) Document() Document {
+	rows, held := s.rowTable(), 0
+	partial, brackets := len(s.Settings) < s.Planned, false
+	for _, setting := range s.Settings {
+		held, partial = held+countHeld(setting.Result), partial || setting.Result.Partial
+		brackets = brackets || setting.Result.Nodes == 0
+	}
+	d := Document{
+		Header: []string{s.heading()},
+		Fields: Object{{"version", s.Version}, {"fingerprint", s.Fingerprint}, {"axes", s.Axes}, {"interrupted", If(partial, true)}},
+		Tables: []Table{rows, s.settingTable(rows.Len > wholeRows && len(s.Axes) > 0 && rows.Len > len(s.Settings)), s.inputTable()},
+		Footer: s.notes(),
+	}
+	if partial {
+		d.Footer = append(d.Footer, fmt.Sprintf("Interrupted after beginning %s of %s. The intervals are valid for the episodes that were finished.",
+			Count(len(s.Settings)), Plural(s.Planned, "setting")))
+	}
+	d.Footer = append(d.Footer, heldLine(held, rows.Len, false))
+	if brackets {
+		d.Footer = append(d.Footer, "Where the exact side is a bracket, an interval counts if it meets it.")
+	}
+	d.AddVerdict(s.Verdict())
+	return d
+}
+
+func countHeld(r *check.Result) (held int) {
+	for _, row := range r.Rows {
+		if row.Holds() {
+			held++
+		}
+	}
+	return held
+}
+
+// heading says what varies, and what every setting has in common.
+func (s *Sweep) heading() string {
+	var common []string
+	for _, words := range []func(Setting) string{
+		func(x Setting) string { return x.Model },
+		func(x Setting) string { return "policy " + x.Policy },
+		func(x Setting) string { return "gamma " + shortest(*x.Result.Options.Discount) },
+		func(x Setting) string { return "start " + x.Start },
+		func(x Setting) string { return strings.TrimSuffix("first action "+x.StartAction, "first action ") },
+		func(x Setting) string { return episodeWords(x.Result) + " episodes a row" },
+		func(x Setting) string { return "horizon " + Count(x.Result.Horizon) },
+		func(x Setting) string { return fmt.Sprint("seed ", x.Result.Options.Seed) },
+		func(x Setting) string { return IntervalWords(x.Result.Options.Settings) },
+	} {
+		first := words(s.Settings[0])
+		if first != "" && !slices.ContainsFunc(s.Settings, func(x Setting) bool { return words(x) != first }) {
+			common = append(common, first)
+		}
+	}
+	heading := Plural(s.Planned, "setting")
+	if len(s.Axes) > 0 {
+		heading += " of " + strings.Join(s.Axes, " × ")
+	}
+	return strings.TrimSuffix(heading+"; "+strings.Join(common, ", "), "; ")
+}
+
+func episodeWords(r *check.Result) string {
+	fewest, most := episodeRange(r)
+	if fewest < most {
+		return Count(fewest) + " to " + Count(most)
+	}
+	return Count(most)
+}
+
+func (x Setting) notes() []string {
+	if r := x.Result; r.Finite {
+		return append(slices.Clone(r.Notes), fmt.Sprintf("These are %d-step values: at gamma 1 the whole return cannot be bounded here.", r.Horizon))
+	}
+	return x.Result.Notes
+}
+
+// notes gives each of the settings' notes once, and says which it is of.
+func (s *Sweep) notes() (lines []string) {
+	const most = 6
+	whose := map[string][]int{}
+	for i, setting := range s.Settings {
+		for _, note := range setting.notes() {
+			if whose[note] = append(whose[note], i); len(whose[note]) == 1 {
+				lines = append(lines, note)
+			}
+		}
+	}
+	for k, note := range lines {
+		if of := whose[note]; len(of) == 1 && len(s.Settings) > 1 {
+			lines[k] = fmt.Sprintf("With %s: %s", s.Words(of[0], ""), note)
+		} else if len(of) < len(s.Settings) {
+			lines[k] = fmt.Sprintf("With %s and in %s: %s", s.Words(of[0], ""), Plural(len(of)-1, "more setting"), note)
+		}
+	}
+	if len(lines) > most {
+		return append(lines[:most], "The JSON has every setting's notes.")
+	}
+	return lines
+}

@@ -1,0 +1,223 @@
+// Package slurm submits the shards of an experiment as a job array, and their merge as a
+// job that follows it. It schedules nothing itself: it runs sbatch and squeue.
+package slurm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rollout/rollout/internal/request"
+)
+
+// Work is some numbered tasks, and a merge of what they write.
+type Work struct {
+	Folder string // absolute; the jobs run in it, and it holds their logs and ids
+	Tasks  int
+	// Task and Merge are shell commands. Task finds its number in SLURM_ARRAY_TASK_ID.
+	Task, Merge string
+	Done        func(task int) bool
+	Options     []string // the user's own, for sbatch
+}
+
+// Plan says where each task stands.
+type Plan struct {
+	Done, Queued, Missing []int // Queued includes those that are running
+
+	merge    string // the job that will already run this very merge after the queued tasks, or ""
+	work     Work
+	throttle string // such as "%4"
+	awaited  []job  // the arrays of the queued tasks
+}
+
+// Survey finds out what is left to submit. It changes nothing.
+func Survey(ctx context.Context, w Work) (*Plan, error) {
+	p := &Plan{work: w}
+	if err := p.takeOptions(); err != nil {
+		return nil, err
+	}
+	// The queue is read before the files: a task that leaves it has written its file.
+	jobs, err := liveJobs(ctx, w.Folder)
+	if err != nil {
+		return nil, err
+	}
+	queued := map[int]bool{}
+	for _, j := range jobs {
+		for _, task := range j.tasks {
+			queued[task] = true
+		}
+		if j.Merge == "" {
+			p.awaited = append(p.awaited, j)
+		}
+	}
+	// Only the latest job can be a merge that waits for every array.
+	if n := len(jobs); n > 0 && jobs[n-1].Merge == w.Merge {
+		p.merge = jobs[n-1].ID
+	}
+	for task := range w.Tasks {
+		switch {
+		case w.Done(task):
+			p.Done = append(p.Done, task)
+		case queued[task]:
+			p.Queued = append(p.Queued, task)
+		default:
+			p.Missing, p.merge = append(p.Missing, task), ""
+		}
+	}
+	return p, nil
+}
+
+var (
+	throttleOption = regexp.MustCompile(`^--array=(%[1-9]\d*)$`)
+	reservedOption = regexp.MustCompile(`^(-a|--array(=|$)|--wrap(=|$))`)
+)
+
+// takeOptions refuses the options that would replace the tasks, and sets aside a limit
+// on how many run at once.
+func (p *Plan) takeOptions() error {
+	var rest []string
+	for i, option := range p.work.Options {
+		switch throttle := throttleOption.FindStringSubmatch(option); {
+		case throttle != nil:
+			p.throttle = throttle[1]
+		case reservedOption.MatchString(option):
+			return fmt.Errorf("rollout writes the script and chooses the array itself, so leave out %s; to run at most 4 tasks at once, give --array=%%4", option)
+		case i == 0 && !strings.HasPrefix(option, "-"):
+			return fmt.Errorf("%q is not an option of sbatch; write one as --time=1:00:00", option)
+		default:
+			rest = append(rest, option)
+		}
+	}
+	p.work.Options = rest
+	return nil
+}
+
+// No path goes into an #SBATCH line, which has its own quoting, or into --output, which
+// gives % a meaning. The logs' names are relative to --chdir.
+
+func (p *Plan) arrayScript() string {
+	return fmt.Sprintf("#!/bin/sh\n#SBATCH --job-name=rollout\n#SBATCH --array=%s%s\n#SBATCH --output=task-%%a-%%A.log\nexec %s\n",
+		Ranges(p.Missing), p.throttle, p.work.Task)
+}
+
+func (p *Plan) mergeScript() string {
+	return "#!/bin/sh\n#SBATCH --job-name=rollout-merge\n#SBATCH --output=merge-%j.log\nexec " + p.work.Merge + "\n"
+}
+
+// arguments returns those of sbatch, for a job that waits for some others. It waits for
+// their end and not for their success, so that a merge says which shards are missing
+// instead of staying in the queue for ever.
+func (p *Plan) arguments(after []job) []string {
+	args := append([]string{"--parsable", "--chdir=" + p.work.Folder}, p.work.Options...)
+	if len(after) == 0 {
+		return args
+	}
+	dependency := "--dependency=afterany"
+	for _, j := range after {
+		dependency += ":" + j.ID
+	}
+	if cluster := after[0].Cluster; cluster != "" {
+		args = append(args, "--clusters="+cluster) // the user may have listed several
+	}
+	return append(args, dependency)
+}
+
+// Scripts returns what Submit would give sbatch, each script with its command in a comment.
+func (p *Plan) Scripts() string {
+	var scripts []string
+	add := func(script string, after []job) {
+		command := request.Quote(append([]string{"sbatch"}, p.arguments(after)...)...)
+		first, rest, _ := strings.Cut(script, "\n")
+		scripts = append(scripts, first+"\n# "+strings.ReplaceAll(command, "\n", "\n# ")+"\n"+rest)
+	}
+	awaited := p.awaited
+	if len(p.Missing) > 0 {
+		add(p.arrayScript(), nil)
+		awaited = append(slices.Clone(awaited), job{ID: "ARRAY"})
+	}
+	if p.merge == "" {
+		add(p.mergeScript(), awaited)
+	}
+	return strings.Join(scripts, "\n")
+}
+
+// Submit submits the missing tasks, if there are any, and the merge, unless it is queued.
+// It returns the id of the new array, or "", and that of the merge.
+func (p *Plan) Submit(ctx context.Context) (array, merge string, err error) {
+	if _, err := exec.LookPath("sbatch"); err != nil {
+		return "", "", errors.New("there is no sbatch here; run this on a login node of a Slurm cluster, or see the scripts with --dry-run")
+	}
+	if err := os.MkdirAll(p.work.Folder, 0o777); err != nil {
+		return "", "", err
+	}
+	awaited := p.awaited
+	if len(p.Missing) > 0 {
+		j, err := p.submit(ctx, p.arrayScript(), nil, "")
+		if err != nil {
+			return "", "", err
+		}
+		array, awaited = j.ID, append(slices.Clone(awaited), j)
+	}
+	if p.merge != "" {
+		return array, p.merge, nil
+	}
+	j, err := p.submit(ctx, p.mergeScript(), awaited, p.work.Merge)
+	if err != nil {
+		return array, "", fmt.Errorf("the tasks are queued, but their merge is not; run this again to add it: %w", err)
+	}
+	return array, j.ID, nil
+}
+
+// parsable matches sbatch's "id" or "id;cluster", among whatever a site's wrapper prints.
+var parsable = regexp.MustCompile(`(?m)^(\d+)(?:;(\S+))?\s*$`)
+
+func (p *Plan) submit(ctx context.Context, script string, after []job, merge string) (job, error) {
+	out, err := run(ctx, script, "sbatch", p.arguments(after)...)
+	if err != nil {
+		return job{}, err
+	}
+	id := parsable.FindStringSubmatch(out)
+	if id == nil {
+		return job{}, fmt.Errorf("sbatch gave no job id, but %q; leave out options such as --quiet and --test-only", out)
+	}
+	j := job{ID: id[1], Cluster: id[2], Merge: merge}
+	return j, record(p.work.Folder, j)
+}
+
+func run(ctx context.Context, input, program string, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
+	// A user's SQUEUE_STATES or SQUEUE_PARTITION would hide jobs.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return program == "squeue" && strings.HasPrefix(v, "SQUEUE_") })
+	out, err := cmd.Output()
+	if ctx.Err() != nil && err != nil {
+		return "", ctx.Err()
+	} else if err != nil {
+		return "", fmt.Errorf("%s failed (%w): %s", program, err, strings.TrimSpace(stderr.String()))
+	}
+	return string(out), nil
+}
+
+// Ranges writes ascending numbers as Slurm does: 0-2,5.
+func Ranges(numbers []int) string {
+	var parts []string
+	for from, to := 0, 0; from < len(numbers); from = to + 1 {
+		for to = from; to+1 < len(numbers) && numbers[to+1] == numbers[to]+1; {
+			to++
+		}
+		part := strconv.Itoa(numbers[from])
+		if to > from {
+			part += "-" + strconv.Itoa(numbers[to])
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, ",")
+}
