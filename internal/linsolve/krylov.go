@@ -3,21 +3,22 @@ package linsolve
 import (
 	"context"
 	"math"
-
-	"github.com/rollout/rollout/internal/graph"
 )
 
 // krylov is BiCGSTAB (van der Vorst, 1992), preconditioned by incomplete LU.
 type krylov struct {
-	p        Matrix // renumbered
+	original Matrix
 	gamma    float64
-	place    []int32 // by state: its number in p
+	place    order
+	p        Matrix // in that order
 	factors  *factors
+	stalls   int
 	patience int
 }
 
 // The factors first leave out probabilities below firstDrop, and dropRatio times
-// less after each stall.
+// less after each stall. A chain that stalls twice has traps at many scales, so it
+// gets complete factors if they are affordable.
 const (
 	firstDrop = 0.03
 	dropRatio = 10
@@ -25,22 +26,19 @@ const (
 )
 
 // It is a stall if the residual does not fall tenfold in so many iterations.
-// Each set of factors costs far more than the last, so patience grows with them.
 const (
-	firstPatience = 10
-	patienceRatio = 4
-	mostPatience  = 200
-	lastPatience  = 500 // when there are no better factors to be had
+	firstPatience = 10  // while better factors are cheap
+	laterPatience = 40  // while they are dear
+	lastPatience  = 500 // when there are none to be had
 )
 
 func newKrylov(ctx context.Context, p Matrix, gamma float64) method {
-	m := &krylov{gamma: gamma, patience: firstPatience}
-	m.p, m.place = successorsFirst(p)
-	for drop := firstDrop; m.factors == nil; drop *= dropRatio { // above 1, nothing is kept
+	m := &krylov{original: p, gamma: gamma, patience: firstPatience}
+	place := successorsFirst(p)
+	for drop := firstDrop; !m.refactor(ctx, place, drop); drop *= dropRatio { // above 1, nothing is kept
 		if ctx.Err() != nil {
 			return nil
 		}
-		m.factors = factorise(ctx, m.p, gamma, drop)
 	}
 	return m
 }
@@ -49,43 +47,26 @@ func (m *krylov) stronger(ctx context.Context) method {
 	if m.factors.complete || m.patience == lastPatience {
 		return nil
 	}
-	if drop := m.factors.drop / dropRatio; drop >= lastDrop {
-		if f := factorise(ctx, m.p, m.gamma, drop); f != nil {
-			m.factors, m.patience = f, min(m.patience*patienceRatio, mostPatience)
+	m.stalls, m.patience = m.stalls+1, laterPatience
+	if m.stalls == 2 {
+		if place := dissection(m.original); place != nil && m.refactor(ctx, place, 0) {
 			return m
 		}
 	}
-	m.patience = lastPatience
+	if drop := m.factors.drop / dropRatio; drop < lastDrop || !m.refactor(ctx, m.place, drop) {
+		m.patience = lastPatience
+	}
 	return m
 }
 
-// successorsFirst renumbers the states by strongly connected component, so that
-// only the cycles of the chain lie above the diagonal.
-func successorsFirst(p Matrix) (_ Matrix, place []int32) {
-	place, count := graph.Graph{First: p.First, To: p.To}.Components()
-	next := make([]int32, count+1)
-	for _, c := range place {
-		next[c+1]++
+// refactor moves to new factors, and reports whether they could be made.
+func (m *krylov) refactor(ctx context.Context, place order, drop float64) bool {
+	p := place.apply(m.original)
+	f := factorise(ctx, p, m.gamma, drop)
+	if f != nil {
+		m.place, m.p, m.factors = place, p, f
 	}
-	for c := range count {
-		next[c+1] += next[c]
-	}
-	state := make([]int32, len(place))
-	for s, c := range place {
-		place[s], state[next[c]] = next[c], int32(s)
-		next[c]++
-	}
-	if count == 1 {
-		return p, place
-	}
-	q := NewMatrix(len(place), len(p.P))
-	for _, s := range state {
-		for k := p.First[s]; k < p.First[s+1]; k++ {
-			q.Add(place[p.To[k]], p.P[k])
-		}
-		q.EndRow()
-	}
-	return q, place
+	return f != nil
 }
 
 func (m *krylov) correct(ctx context.Context, b, d []float64, enough func([]float64) float64) {

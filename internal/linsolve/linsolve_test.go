@@ -135,6 +135,8 @@ func TestLargeSystemsOfEveryShape(t *testing.T) {
 		{"traps", board(side, false, arbitrarily), 0.9999, 1e-8},
 		{"goal", board(side, true, toTheGoal), 0.9999, 1e-8},
 		{"uniform", shuffled(board(side, true, uniformly)), 1, 1e-8},
+		{"traps that end", board(side, true, arbitrarily), 1, 1e-2},
+		{"shuffled line", shuffled(line(long / 2)), 1, 1e-5},
 		{"ring", ring(long, 0), 0.9999, 1e-8},
 		{"ring that ends", shuffled(ring(long, 0.5)), 1, 1e-8},
 		{"line", line(long), 0.9999, 1e-8},
@@ -154,6 +156,23 @@ func TestLargeSystemsOfEveryShape(t *testing.T) {
 				t.Fatalf("%s: x[%d] = %v ± %g, want %v", c.name, i, x[i], bound, want[i])
 			}
 		}
+	}
+}
+
+func TestDissectionKeepsCompleteFactorsSparse(t *testing.T) {
+	q := shuffled(board(60, true, uniformly))
+	place := dissection(q.p)
+	for i, p := range slices.Sorted(slices.Values(place)) {
+		if int(p) != i {
+			t.Fatalf("place %d is not used exactly once", i)
+		}
+	}
+	// Row by row, they would have 120 entries a state.
+	if f := factorise(t.Context(), place.apply(q.p), 1, 0); !f.complete || len(f.lower.P)+len(f.upper.P) > 50*len(q.r) {
+		t.Errorf("the factors have %d entries; complete: %v", len(f.lower.P)+len(f.upper.P), f.complete)
+	}
+	if dissection(garnet(10_000).p) != nil {
+		t.Error("a random chain has no small separators")
 	}
 }
 
