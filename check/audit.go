@@ -57,7 +57,7 @@ func (p *Plan) auditScript(ctx context.Context, truths []Truth) error {
 func (p *Plan) auditHeads(ctx context.Context, truths []Truth) error {
 	var cost float64
 	for i, t := range truths {
-		cost += min(p.length(i), float64(t.Bracket.Depth+episodeOverhead))
+		cost += min(p.length(i), float64(t.Bracket.Depth)*p.effort+episodeOverhead)
 	}
 	samplers, ranges := map[int]sim.Sampler{}, map[int]bounds.Ranges{}
 	var jobs []estimator.Job
@@ -77,7 +77,7 @@ func (p *Plan) auditHeads(ctx context.Context, truths []Truth) error {
 			}
 		}
 		source := samplers[b.Depth].From(p.startOf(r), r.stream(p.options.Seed, forResult))
-		jobs = append(jobs, estimator.Returns(source, p.returnStatistic(ranges[b.Depth], i), p.auditSize(i, float64(b.Depth), cost/4)))
+		jobs = append(jobs, estimator.Returns(source, p.returnStatistic(ranges[b.Depth], i), p.auditSize(i, float64(b.Depth), cost)))
 		cells = append(cells, cell{
 			label: fmt.Sprintf("the first %d steps of %s", b.Depth, p.label(r)), row: i, informative: p.informative(b), moments: &b.Head,
 		})

@@ -8,7 +8,6 @@ import (
 
 	"github.com/rollout/rollout/estimator"
 	"github.com/rollout/rollout/estimator/bounds"
-	"github.com/rollout/rollout/sim"
 )
 
 // Budgets of steps, each about two seconds of one core. They are constants, so
@@ -18,7 +17,7 @@ const (
 	mediumTableBudget = 4e8
 	largeTableBudget  = 1e8
 	recordingBudget   = 5e7 // episodes that are written down step by step
-	policyCallBudget  = 5e6 // a call of the policy at each step
+	policyCallBudget  = 3e6 // a call of the policy at each step
 
 	smallTable, mediumTable = 8_000, 500_000 // outcomes
 
@@ -126,31 +125,8 @@ func (p *Plan) chooseHorizon(ctx context.Context) (int, error) {
 	return p.bounds.Horizon(ctx, weight/(2*float64(horizon)+p.bounds.Remaining()), p.longestHorizon())
 }
 
-// pilot measures the episodes of a policy that has no table. The bounds know only
-// the longest-lived policy, which would make the budget far too cautious. Its
-// episodes are no part of the result, and the same for every seed.
-func (p *Plan) pilot(ctx context.Context) error {
-	const episodes = 64
-	plain := sim.NewPlain(p.model, p.policy, p.rules(p.horizon, sim.Realised))
-	groups, score := p.groups(), make([]float64, 1)
-	var steps, allowed float64
-	for k := 0; k < episodes && steps < policyCallBudget/50; k++ {
-		g := k * len(groups) / episodes
-		r := p.rows[groups[g].from]
-		work, err := plain.From(p.startOf(r), r.stream(0, forPilot)).Returns(ctx, int64(k), score)
-		if err != nil {
-			return err
-		}
-		steps, allowed = steps+float64(work.Steps), allowed+p.cuts[g].Steps
-	}
-	for g := range p.cuts {
-		p.cuts[g].Steps *= (steps + 1) / (allowed + 1)
-	}
-	return nil
-}
-
 // length returns what an episode of a group costs, in steps.
-func (p *Plan) length(g int) float64 { return p.cuts[g].Steps + episodeOverhead }
+func (p *Plan) length(g int) float64 { return p.cuts[g].Steps*p.effort + episodeOverhead }
 
 // cost returns the steps that one episode for each row of returns takes.
 func (p *Plan) cost() (steps float64) {

@@ -32,7 +32,11 @@ func (p *Plan) makeJobs(ctx context.Context) error {
 			p.jobs = append(p.jobs, p.gradientJob(rows, p.cuts[g], ranges[e], recorded))
 		default:
 			st := p.returnStatistic(ranges[e], g)
-			p.jobs = append(p.jobs, estimator.Returns(p.source(rows[0]), st, p.size(p.length(g), cost, budget)))
+			shared := cost
+			if rows[0].quantity == J { // the headline gets a tenth of the budget, however many rows follow
+				shared = min(cost, 10*p.length(g)*float64(len(p.options.Estimators)))
+			}
+			p.jobs = append(p.jobs, estimator.Returns(p.source(rows[0]), st, p.size(p.length(g), shared, budget)))
 		}
 	}
 	if p.options.Horizon == 0 && p.horizon == p.longestHorizon() {

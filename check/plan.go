@@ -33,6 +33,7 @@ type Plan struct {
 	// The sampled side, after Prepare.
 	bounds   *bounds.Bounds
 	cuts     []bounds.Cut // by group
+	effort   float64      // of a step, in simple calls of a policy that has no table; else 1
 	samplers map[sim.Estimator]sim.Sampler
 	jobs     []estimator.Job // by group
 	run      *estimator.Run
@@ -50,7 +51,7 @@ func newPlan(m *mdp.Model, p policy.Policy, o Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Plan{model: m, policy: p, options: o, gamma: *o.Discount, horizon: o.Horizon}, nil
+	return &Plan{model: m, policy: p, options: o, gamma: *o.Discount, horizon: o.Horizon, effort: 1}, nil
 }
 
 // Prepare plans a check, and makes its samplers.

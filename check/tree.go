@@ -14,12 +14,12 @@ import (
 
 // treeBudget is the number of policy calls that the history trees of all the rows
 // may make.
-const treeBudget = 1_500_000
+const treeBudget = 800_000
 
 // solveTree brackets the values of a policy whose memory is not finite.
 func (p *Plan) solveTree(ctx context.Context, truths []Truth) error {
-	if p.options.Wants(Occupancy) {
-		return errors.New("the exact occupancy needs a policy with finite memory; write it with start, update and act, or only estimate it")
+	if err := p.Solvable(); err != nil {
+		return err
 	}
 	if err := p.unroll(ctx, truths); err != nil || p.finite || p.run != nil {
 		return err
@@ -57,7 +57,7 @@ func (p *Plan) unroll(ctx context.Context, truths []Truth) error {
 	workers.SetLimit(p.options.Workers)
 	for i, r := range p.rows {
 		workers.Go(func() error {
-			b, err := tree.Unroll(ctx, p.startOf(r), cmp.Or(p.horizon, deepest), max(1, treeBudget/len(p.rows)))
+			b, err := tree.Unroll(ctx, p.startOf(r), cmp.Or(p.horizon, deepest), max(1, int(treeBudget/p.effort)/len(p.rows)))
 			truths[i], failures[i] = Truth{Bounded: middle(b), Bracket: &b}, err
 			return nil
 		})

@@ -29,6 +29,13 @@ type Func func(h *mdp.History) (Distribution, error)
 // Act calls f.
 func (f Func) Act(h *mdp.History) (Distribution, error) { return f(h) }
 
+// Metered is an option for a [Policy] or a [Memory] that may be slow. It lets the
+// default number of episodes allow for that without looking at a clock.
+type Metered interface {
+	// Effort returns the work of the step after h. A one-line script's is 1.
+	Effort(h *mdp.History) float64
+}
+
 // Choice is an action and its probability.
 type Choice struct {
 	Action int

@@ -66,6 +66,7 @@ func countMethod(count func(starlark.Value) (int, error)) starlark.Value {
 func sum(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	if len(args) == 1 && len(kwargs) == 0 {
 		if v, ok := args[0].(*view); ok && v.labels == nil && v.Len() > 0 {
+			v.worker.charge(v.Len() / scansPerStep)
 			total := 0.0
 			for _, r := range v.worker.history.Rewards {
 				total += r

@@ -41,7 +41,7 @@ func (f memoryForm) Start(s int) (any, error) {
 func (f memoryForm) Update(memory any, a int, r float64, s int) (any, error) {
 	w := f.borrow()
 	defer f.release(w)
-	return w.remember(f.update, w.codec.decode(memory), f.actions.value(a), w.reward(r), f.states.value(s))
+	return w.update(f.update, memory, a, r, s)
 }
 
 func (f memoryForm) Choose(memory any, s int) (policy.Distribution, error) {

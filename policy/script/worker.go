@@ -97,6 +97,11 @@ func (w *worker) remember(fn *starlark.Function, args ...starlark.Value) (any, e
 	return memory, nil
 }
 
+// update calls the function that takes a step into a memory.
+func (w *worker) update(fn *starlark.Function, memory any, a int, r float64, s int) (any, error) {
+	return w.remember(fn, w.codec.decode(memory), w.actions.value(a), w.reward(r), w.states.value(s))
+}
+
 // choose calls a function that returns a choice of action in state s.
 func (w *worker) choose(fn *starlark.Function, s int, args ...starlark.Value) (policy.Distribution, error) {
 	result, err := w.call(fn, args...)
@@ -127,6 +132,7 @@ func (w *worker) distribution(result starlark.Value, s int) (policy.Distribution
 }
 
 func (w *worker) mixture(dict *starlark.Dict, s int) (d policy.Distribution, err error) {
+	w.charge(mixtureSteps)
 	d = make(policy.Distribution, 0, dict.Len())
 	for action, probability := range dict.Entries() {
 		a, err := w.actions.index(action)
