@@ -132,7 +132,7 @@ func (c *contest) makeJob(ctx context.Context) error {
 		// Only the plain sampler spends its random numbers alike under every policy.
 		rules, acting, price := p.rules(p.horizon, sim.Realised), p.policy, recordingBudget/policyCallBudget
 		if p.table != nil {
-			acting, price = p.table, max(1, 2*recordingBudget/p.budget())
+			acting, price = p.table, max(1, smallTableBudget/p.budget()/2) // a large table misses the caches
 		}
 		sources = append(sources, p.fromStart(p.options.planted(rules, sim.NewPlain(p.model, acting, rules)), forComparison))
 		job.Statistics, cost = append(job.Statistics, p.returnStatistic(ranges, 0)), cost+float64(price*p.length(0))

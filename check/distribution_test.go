@@ -93,9 +93,9 @@ func TestAWrongShapeWithTheRightMeanDisagrees(t *testing.T) {
 func TestAReturnOutOfRangeDisagrees(t *testing.T) {
 	m := lottery(mdp.Reward, 0, 0.5, 1, 0.5)
 	o := strict(0.9, 1000)
-	o.replaceSampler = func(_ sim.Rules, real sim.Sampler) sim.Sampler {
+	o.replaceSampler = func(_ sim.Rules, right sim.Sampler) sim.Sampler {
 		return fault(func(start mdp.Start, stream sim.Stream, first int64, returns []float64) (sim.Work, error) {
-			work, err := real.From(start, stream).Returns(context.Background(), first, returns)
+			work, err := right.From(start, stream).Returns(context.Background(), first, returns)
 			returns[0] = 1.5
 			return work, err
 		})

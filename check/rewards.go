@@ -110,7 +110,7 @@ func (p *Plan) makeRewardsJob(ctx context.Context) error {
 	}
 	// Every step up to the horizon is measured, even after the episode has ended.
 	budget := min(p.budget(), recordingBudget)
-	length := max(p.length(0), float64(p.horizon)*budget/recordingBudget)
+	length := max(p.length(0), 2*float64(p.horizon)*budget/recordingBudget)
 	p.take(estimator.Measure(p.fromStart(sampler, forRewards), statistics, p.size(length, length, budget), p.measureSteps))
 	return p.checkPrecision()
 }

@@ -187,11 +187,11 @@ func TestStudiesSeePlantedFaults(t *testing.T) {
 				o.Horizon, o.replaceSampler = 5, plant
 				if name == "compare" { // the others' episodes stay right
 					calls := 0
-					o.replaceSampler = func(rules sim.Rules, real sim.Sampler) sim.Sampler {
+					o.replaceSampler = func(rules sim.Rules, right sim.Sampler) sim.Sampler {
 						if calls++; calls > 1 {
-							return real
+							return right
 						}
-						return plant(rules, real)
+						return plant(rules, right)
 					}
 				}
 				if f := mdptest.Must(study(t.Context(), m, p, o)); f.Verdict.Outcome != Disagree || len(f.Verdict.Reasons) == 0 {
@@ -239,8 +239,8 @@ func TestInterruptedStudiesAreValid(t *testing.T) {
 			if after == 0 {
 				o.Watch = func(func() (int64, int64)) func() { cancel(); return func() {} }
 			} else {
-				o.replaceSampler = func(_ sim.Rules, real sim.Sampler) sim.Sampler {
-					return stopping{Sampler: real, after: after, cancel: cancel}
+				o.replaceSampler = func(_ sim.Rules, right sim.Sampler) sim.Sampler {
+					return stopping{Sampler: right, after: after, cancel: cancel}
 				}
 			}
 			f, err := study(ctx, m, policy.Uniform(m), o)

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -25,10 +24,11 @@ func Distribution(s Subject, r *check.DistributionResult) Document {
 	d := beginStudy(s, r.Study, ", horizon "+Count(r.Horizon), "a distribution-free "+Percent(r.Options.Confidence)+" band")
 	risks, bins := riskRows(r), binRows(r)
 	all := slices.Concat(risks, bins)
-	histogram := featureTable(r, "share of returns", bins)
+	histogram := featureTable(r, "share of returns", bins, shareDigits(r.Episodes))
+	summary := featureTable(r, "return", risks, meanDigits(r))
 	histogram.Whole = true
 	addBars(&histogram, r.Histogram)
-	d.Tables = []Table{{Key: "rows", Len: len(all), Record: func(i int) Object { return all[i].record() }}, histogram, featureTable(r, "return", risks)}
+	d.Tables = []Table{{Key: "rows", Len: len(all), Record: func(i int) Object { return all[i].record() }}, histogram, summary}
 	d.Fields = append(d.Fields, Object{
 		{"unfinished", r.Mean.Sampled.Unfinished}, {"unfinished_bound", r.Running},
 		{"remainder_lower", r.Remainder.Lower}, {"remainder_upper", r.Remainder.Upper}, {"depth", If(r.Depth > 0, r.Depth)},
@@ -45,7 +45,7 @@ func Distribution(s Subject, r *check.DistributionResult) Document {
 
 func truncationLine(r *check.DistributionResult) string {
 	var limits []string
-	if r.Running < 1 {
+	if r.Running < 0.9 {
 		limits = append(limits, "an episode is cut with probability at most "+Rough(1.05*r.Running))
 	}
 	if rest := r.Remainder.Magnitude(); !math.IsInf(rest, 0) {
@@ -93,12 +93,19 @@ func (f feature) record() Object {
 	return Object{
 		{"quantity", f.quantity}, {"level", f.level}, {"p", f.p}, {"from", f.from}, {"to", f.to}, {"count", f.count},
 		{"estimate", f.Estimate}, {"lower", f.Lower}, {"upper", f.Upper},
-		{"exact", (f.Exact.Lower + f.Exact.Upper) / 2}, {"exact_lower", f.Exact.Lower}, {"exact_upper", f.Exact.Upper},
+		{"exact", If(!f.unknown(), (f.Exact.Lower+f.Exact.Upper)/2)}, {"exact_lower", f.Exact.Lower}, {"exact_upper", f.Exact.Upper},
 	}
 }
 
-func featureTable(r *check.DistributionResult, heading string, rows []feature) Table {
-	digits := DigitsFor(leadingIntervals(rows))
+// unknown reports whether the exact bracket rules nothing out.
+func (f feature) unknown() bool {
+	if f.quantity == "bin" {
+		return f.Exact.Lower <= 0 && f.Exact.Upper >= 1
+	}
+	return math.IsInf(f.Exact.Lower, 0) && math.IsInf(f.Exact.Upper, 0)
+}
+
+func featureTable(r *check.DistributionResult, heading string, rows []feature, digits Digits) Table {
 	truth := digits
 	for _, row := range rows {
 		digits, truth = digits.wideEnoughFor(row.Interval), truth.wideEnoughFor(row.Exact)
@@ -107,7 +114,7 @@ func featureTable(r *check.DistributionResult, heading string, rows []feature) T
 		Len: len(rows), Columns: []Column{Text(heading), Number("sampled"), intervalColumn(r.Study), Number("exact"), Text("holds")},
 		Cells: func(i int) []string {
 			f := rows[i]
-			if math.IsInf(f.Exact.Lower, 0) && math.IsInf(f.Exact.Upper, 0) {
+			if f.unknown() {
 				return []string{f.label, digits.Number(f.Estimate), digits.Interval(f.Interval), "", ""}
 			}
 			return []string{f.label, digits.Number(f.Estimate), digits.Interval(f.Interval), truth.bracket(f.Exact), YesNo(f.Holds())}
@@ -115,19 +122,15 @@ func featureTable(r *check.DistributionResult, heading string, rows []feature) T
 	}
 }
 
-// leadingIntervals returns those that set a table's digits: the mean's, or the wider
-// ones of the bins. An atom's or an empty bin's is far narrower than the rest.
-func leadingIntervals(rows []feature) (intervals []bounds.Interval) {
-	if rows[0].quantity == "mean" {
-		rows = rows[:1]
-	}
-	widest := slices.MaxFunc(rows, func(a, b feature) int { return cmp.Compare(a.Width(), b.Width()) })
-	for _, f := range rows {
-		if f.Width() >= widest.Width()/4 {
-			intervals = append(intervals, f.Interval)
-		}
-	}
-	return intervals
+// meanDigits suits the sampling error of the mean, whatever a short horizon adds.
+func meanDigits(r *check.DistributionResult) Digits {
+	e := r.Mean.Sampled
+	return DigitsFor([]bounds.Interval{{Lower: e.Lower - e.Statistic.Tail.Lower, Upper: e.Upper - e.Statistic.Tail.Upper}})
+}
+
+// shareDigits suits the sampling error of a share, which is up to about 1/√n.
+func shareDigits(episodes int64) Digits {
+	return DigitsFor([]bounds.Interval{{Upper: min(1, 2/math.Sqrt(float64(episodes)))}})
 }
 
 func addBars(t *Table, bins []check.Bin) {
