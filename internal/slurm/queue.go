@@ -16,7 +16,7 @@ import (
 )
 
 // jobsFile lists the jobs that were submitted for a folder, in order. They are known by
-// their ids, since the user's options may change their names and folders.
+// their ids, since the user's options may change their names.
 const jobsFile = "jobs.json"
 
 type job struct {

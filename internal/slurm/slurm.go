@@ -19,7 +19,7 @@ import (
 
 // Work is some numbered tasks, and a merge of what they write.
 type Work struct {
-	Folder string // absolute; the jobs run in it, and it holds their logs and ids
+	Folder string // absolute; it holds the logs and the ids of the jobs
 	Tasks  int
 	// Task and Merge are shell commands. Task finds its number in SLURM_ARRAY_TASK_ID.
 	Task, Merge string
@@ -99,51 +99,62 @@ func (p *Plan) takeOptions() error {
 	return nil
 }
 
-// No path goes into an #SBATCH line, which has its own quoting, or into --output, which
-// gives % a meaning. The logs' names are relative to --chdir.
-
-func (p *Plan) arrayScript() string {
-	return fmt.Sprintf("#!/bin/sh\n#SBATCH --job-name=rollout\n#SBATCH --array=%s%s\n#SBATCH --output=task-%%a-%%A.log\nexec %s\n",
-		Ranges(p.Missing), p.throttle, p.work.Task)
+// submission is one call of sbatch. No path goes into an #SBATCH line, which has quoting
+// of its own.
+type submission struct {
+	script    string
+	arguments []string
 }
 
-func (p *Plan) mergeScript() string {
-	return "#!/bin/sh\n#SBATCH --job-name=rollout-merge\n#SBATCH --output=merge-%j.log\nexec " + p.work.Merge + "\n"
+func (p *Plan) array() submission {
+	script := fmt.Sprintf("#!/bin/sh\n#SBATCH --job-name=rollout\n#SBATCH --array=%s%s\nexec %s\n", Ranges(p.Missing), p.throttle, p.work.Task)
+	return submission{script, p.arguments("task", "-%a-%A")}
 }
 
-// arguments returns those of sbatch, for a job that waits for some others. It waits for
-// their end and not for their success, so that a merge says which shards are missing
-// instead of staying in the queue for ever.
-func (p *Plan) arguments(after []job) []string {
-	args := append([]string{"--parsable", "--chdir=" + p.work.Folder}, p.work.Options...)
-	if len(after) == 0 {
-		return args
+// mergeAfter waits for the end of some arrays and not for their success, so that it says
+// which shards are missing instead of staying in the queue for ever.
+func (p *Plan) mergeAfter(arrays []job) submission {
+	s := submission{"#!/bin/sh\n#SBATCH --job-name=rollout-merge\nexec " + p.work.Merge + "\n", p.arguments("merge", "-%j")}
+	if len(arrays) == 0 {
+		return s
 	}
 	dependency := "--dependency=afterany"
-	for _, j := range after {
+	for _, j := range arrays {
 		dependency += ":" + j.ID
 	}
-	if cluster := after[0].Cluster; cluster != "" {
-		args = append(args, "--clusters="+cluster) // the user may have listed several
+	if cluster := arrays[0].Cluster; cluster != "" {
+		s.arguments = append(s.arguments, "--clusters="+cluster) // the user may have listed several
 	}
-	return append(args, dependency)
+	s.arguments = append(s.arguments, dependency)
+	return s
 }
 
-// Scripts returns what Submit would give sbatch, each script with its command in a comment.
+// arguments puts the user's options after ours, so that theirs win.
+func (p *Plan) arguments(log, pattern string) []string {
+	output := strings.ReplaceAll(p.work.Folder, "%", "%%") + "/" + log + pattern
+	// A backslash turns Slurm's patterns off, so then the jobs share a log.
+	if strings.Contains(p.work.Folder, `\`) {
+		output = strings.ReplaceAll(p.work.Folder, `\`, `\\`) + "/" + log
+	}
+	return append([]string{"--parsable", "--output=" + output + ".log", "--open-mode=append"}, p.work.Options...)
+}
+
+// String returns the script, with the command in a comment.
+func (s submission) String() string {
+	command := request.Quote(append([]string{"sbatch"}, s.arguments...)...)
+	first, rest, _ := strings.Cut(s.script, "\n")
+	return first + "\n# " + strings.ReplaceAll(command, "\n", "\n# ") + "\n" + rest
+}
+
+// Scripts returns what Submit would give sbatch.
 func (p *Plan) Scripts() string {
 	var scripts []string
-	add := func(script string, after []job) {
-		command := request.Quote(append([]string{"sbatch"}, p.arguments(after)...)...)
-		first, rest, _ := strings.Cut(script, "\n")
-		scripts = append(scripts, first+"\n# "+strings.ReplaceAll(command, "\n", "\n# ")+"\n"+rest)
-	}
 	awaited := p.awaited
 	if len(p.Missing) > 0 {
-		add(p.arrayScript(), nil)
-		awaited = append(slices.Clone(awaited), job{ID: "ARRAY"})
+		scripts, awaited = append(scripts, p.array().String()), append(slices.Clone(awaited), job{ID: "ARRAY"})
 	}
 	if p.merge == "" {
-		add(p.mergeScript(), awaited)
+		scripts = append(scripts, p.mergeAfter(awaited).String())
 	}
 	return strings.Join(scripts, "\n")
 }
@@ -159,7 +170,7 @@ func (p *Plan) Submit(ctx context.Context) (array, merge string, err error) {
 	}
 	awaited := p.awaited
 	if len(p.Missing) > 0 {
-		j, err := p.submit(ctx, p.arrayScript(), nil, "")
+		j, err := p.submit(ctx, p.array(), "")
 		if err != nil {
 			return "", "", err
 		}
@@ -168,7 +179,7 @@ func (p *Plan) Submit(ctx context.Context) (array, merge string, err error) {
 	if p.merge != "" {
 		return array, p.merge, nil
 	}
-	j, err := p.submit(ctx, p.mergeScript(), awaited, p.work.Merge)
+	j, err := p.submit(ctx, p.mergeAfter(awaited), p.work.Merge)
 	if err != nil {
 		return array, "", fmt.Errorf("the tasks are queued, but their merge is not; run this again to add it: %w", err)
 	}
@@ -178,8 +189,8 @@ func (p *Plan) Submit(ctx context.Context) (array, merge string, err error) {
 // parsable matches sbatch's "id" or "id;cluster", among whatever a site's wrapper prints.
 var parsable = regexp.MustCompile(`(?m)^(\d+)(?:;(\S+))?\s*$`)
 
-func (p *Plan) submit(ctx context.Context, script string, after []job, merge string) (job, error) {
-	out, err := run(ctx, script, "sbatch", p.arguments(after)...)
+func (p *Plan) submit(ctx context.Context, s submission, merge string) (job, error) {
+	out, err := run(ctx, s.script, "sbatch", s.arguments...)
 	if err != nil {
 		return job{}, err
 	}
