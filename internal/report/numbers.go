@@ -80,7 +80,7 @@ func DigitsFor(intervals []bounds.Interval) Digits {
 		d.places, d.exponent = min(10, max(2, int(math.Ceil(math.Log10(size/unit))))), true
 	}
 	for _, i := range intervals {
-		d.ends = max(d.ends, len(d.round(i.Lower, math.Floor)), len(d.round(i.Upper, math.Ceil)))
+		d.ends = max(d.ends, len(d.round(i.Lower, -1)), len(d.round(i.Upper, +1)))
 	}
 	return d
 }
@@ -110,16 +110,18 @@ func (d Digits) Number(x float64) string {
 
 // Interval writes i rounded outward, so that what is printed still holds.
 func (d Digits) Interval(i bounds.Interval) string {
-	return fmt.Sprintf("[%*s, %*s]", d.ends, d.round(i.Lower, math.Floor), d.ends, d.round(i.Upper, math.Ceil))
+	return fmt.Sprintf("[%*s, %*s]", d.ends, d.round(i.Lower, -1), d.ends, d.round(i.Upper, +1))
 }
 
-func (d Digits) round(x float64, direction func(float64) float64) string {
-	if x == 0 || math.IsInf(x, 0) {
-		return d.Number(x)
+// round writes x rounded down if direction is -1, and up if it is +1.
+func (d Digits) round(x, direction float64) string {
+	text := d.Number(x)
+	if written, _ := strconv.ParseFloat(text, 64); !(direction*(x-written) > 0) {
+		return text
 	}
-	scale := math.Pow10(d.places)
+	unit := math.Pow10(-d.places)
 	if d.exponent {
-		scale = math.Pow10(min(300, d.places-int(math.Floor(math.Log10(math.Abs(x))))))
+		unit *= math.Pow10(int(math.Floor(math.Log10(math.Abs(x)))))
 	}
-	return d.Number(direction(x*scale) / scale)
+	return d.Number(x + direction*unit/2)
 }

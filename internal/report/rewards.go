@@ -67,6 +67,6 @@ func addTailBounds(values *Table, r *check.RewardsResult) {
 
 // wideEnoughFor returns the style with room for the ends of i.
 func (d Digits) wideEnoughFor(i bounds.Interval) Digits {
-	d.ends = max(d.ends, len(d.round(i.Lower, math.Floor)), len(d.round(i.Upper, math.Ceil)))
+	d.ends = max(d.ends, len(d.round(i.Lower, -1)), len(d.round(i.Upper, +1)))
 	return d
 }

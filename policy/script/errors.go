@@ -13,7 +13,7 @@ import (
 )
 
 func errorAt(pos syntax.Position, format string, args ...any) error {
-	return fmt.Errorf("%s: line %d: %w", pos.Filename(), pos.Line, fmt.Errorf(format, args...))
+	return fmt.Errorf("%s:%d: %w", pos.Filename(), pos.Line, fmt.Errorf(format, args...))
 }
 
 const noRandom = "a script cannot draw random numbers: return a dict of action probabilities, and the sampler draws"

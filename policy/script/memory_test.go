@@ -88,7 +88,7 @@ func TestBadMemories(t *testing.T) {
 		for step := 0; step < 600 && err == nil; step++ {
 			memory, err = p.Update(memory, search, 3, high)
 		}
-		wantError(t, err, "p.star: line 2: update returned a memory that "+want)
+		wantError(t, err, "p.star:2: update returned a memory that "+want)
 	}
 }
 
@@ -111,5 +111,5 @@ func TestGrowingMemoryIsNotFinite(t *testing.T) {
 
 func TestTabulateAddsTheHistoryToAnError(t *testing.T) {
 	_, err := policy.Tabulate(t.Context(), robot, remembering(t, "0", "1 // int(reward + 3)"), robot.Start())
-	wantError(t, err, "p.star: line 2: in update", "high -search/3-> low -search/-3-> high")
+	wantError(t, err, "p.star:2: in update", "high -search/3-> low -search/-3-> high")
 }

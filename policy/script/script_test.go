@@ -134,26 +134,26 @@ func TestDictsAreDistributions(t *testing.T) {
 
 func TestBadAnswers(t *testing.T) {
 	for expression, want := range map[string]string{
-		`"serach"`:                       `line 1: policy returned "serach": unknown action "serach"; did you mean "search"?`,
-		`"recharge"`:                     `line 1: policy returned "recharge": action "recharge" is not available in state "high", which has: search, wait`,
+		`"serach"`:                       `p.star:1: policy returned "serach": unknown action "serach"; did you mean "search"?`,
+		`"recharge"`:                     `p.star:1: policy returned "recharge": action "recharge" is not available in state "high", which has: search, wait`,
 		`0`:                              `unknown action "0"; choose from search, wait, recharge`,
-		`None`:                           "line 1: policy returned None: every path",
+		`None`:                           "p.star:1: policy returned None: every path",
 		`True`:                           "must return an action or a dict",
 		`[0.5, 0.5]`:                     "returned a list: it must return",
 		`{}`:                             "sum to 0, not 1",
-		`{"wait": 0.5, "search": 0.4}`:   `line 1: policy returned a dict: in state "high", the action probabilities sum to 0.9`,
+		`{"wait": 0.5, "search": 0.4}`:   `p.star:1: policy returned a dict: in state "high", the action probabilities sum to 0.9`,
 		`{"wait": 1.5, "search": -0.5}`:  "-0.5 is not a probability",
 		`{"wait": float("nan")}`:         "NaN is not a probability",
 		`{"wait": "1"}`:                  `the probability of "wait" is "1", not a number`,
 		`{"wait": 1, "wiat": 0}`:         `did you mean "wait"?`,
 		`{"wait": 0.5, "recharge": 0.5}`: "not available",
 		`{(1,): 1}`:                      "a tuple is not a name",
-		`history.actions[-1]`:            "line 2: in policy: index -1 out of range",
+		`history.actions[-1]`:            "p.star:2: in policy: index -1 out of range",
 		`history.reward`:                 "did you mean .rewards?",
-		`history.state > 0`:              "line 2: in policy: string > int not implemented",
+		`history.state > 0`:              "p.star:2: in policy: string > int not implemented",
 		`history.states.append(1)`:       "no .append field",
 		`{history.states: 1}`:            "tuple(...)",
-		`actions("hihg")`:                `line 2: in policy: actions: unknown state "hihg"; did you mean "high"?`,
+		`actions("hihg")`:                `p.star:2: in policy: actions: unknown state "hihg"; did you mean "high"?`,
 		`actions()`:                      "takes one argument",
 		`sum(history.states)`:            "sum: unknown binary op: int + string",
 		`pow(2, 1000000000)`:             "too large",
@@ -161,7 +161,7 @@ func TestBadAnswers(t *testing.T) {
 		`policy(history)`:                "called recursively",
 	} {
 		_, err := compile(t, robot, returning(expression)).Act(at(high))
-		wantError(t, err, "p.star: line ", want)
+		wantError(t, err, "p.star:", want)
 	}
 }
 
@@ -178,30 +178,30 @@ func TestBadScripts(t *testing.T) {
 		startZero + actWait:        "does not define update",
 		returning("0") + startZero + updateZero + actWait: "both forms",
 		"policy = 'wait'":                                       "policy has type string, but must be a function",
-		"\ndef policy(): pass":                                  "line 2: policy has the wrong number of parameters; write def policy(history)",
+		"\ndef policy(): pass":                                  "p.star:2: policy has the wrong number of parameters; write def policy(history)",
 		"def policy(history, t): pass":                          "wrong number of parameters",
 		"def policy(history, *, t): pass":                       "wrong number of parameters",
 		"def policy(state): pass":                               `given the history where it has the parameter "state"`,
-		startZero + "def update(m, a, s): pass\n" + actWait:     "line 2: update has the wrong number",
-		startZero + updateZero + "def act(state, memory): pass": "line 3: act is given the memory where",
+		startZero + "def update(m, a, s): pass\n" + actWait:     "p.star:2: update has the wrong number",
+		startZero + updateZero + "def act(state, memory): pass": "p.star:3: act is given the memory where",
 		"import random":                                         "cannot draw random numbers",
-		"\nfrom random import choice":                           "line 2: syntax error",
-		returning("random.choice([1])"):                         "line 2: a script cannot draw random numbers",
+		"\nfrom random import choice":                           "p.star:2: syntax error",
+		returning("random.choice([1])"):                         "p.star:2: a script cannot draw random numbers",
 		"import math":                                           "math is there already",
 		"load('other.star', 'x')":                               "cannot load others",
-		returning("nothing"):                                    "line 2: undefined: nothing",
+		returning("nothing"):                                    "p.star:2: undefined: nothing",
 		returning("2 ** 3"):                                     "pow(x, y)",
 		returning("history is None"):                            "in place of is",
 		returning("0 < history.t < 3"):                          "a < b and b < c",
 		returning("sum(r for r in history.rewards)"):            "square brackets",
 		returning("f'{history}'"):                               "f-strings",
-		"x = 1\ny = x // 0":                                     "line 2: in <toplevel>: floored division by zero",
-		"while True: pass":                                      "line 1: in <toplevel>: stopped at the limit",
+		"x = 1\ny = x // 0":                                     "p.star:2: in <toplevel>: floored division by zero",
+		"while True: pass":                                      "p.star:1: in <toplevel>: stopped at the limit",
 		"x = " + strings.Repeat("(", 100_000):                   "excessive nesting",
 		strings.Repeat("#", script.MaxSourceBytes+1):            "larger than the limit",
 	} {
 		_, err := script.Compile("p.star", []byte(source), robot)
-		wantError(t, err, "p.star: ", want)
+		wantError(t, err, "p.star:", want)
 	}
 }
 
@@ -221,7 +221,7 @@ func TestOtherSignaturesAndHelpers(t *testing.T) {
 
 func TestErrorsNameTheInnermostLine(t *testing.T) {
 	_, err := compile(t, robot, "def mean(xs):\n    return sum(xs) / len(xs)\n"+returning("mean(history.rewards)")).Act(at(high))
-	wantError(t, err, "p.star: line 2: in mean: floating-point division by zero")
+	wantError(t, err, "p.star:2: in mean: floating-point division by zero")
 }
 
 func TestGlobalsAreFrozen(t *testing.T) {
@@ -271,7 +271,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 			t.Errorf("%q: got %v, %v", source, d, err)
 		}
 		_, err := p.Act(walk)
-		wantError(t, err, path+": line 5")
+		wantError(t, err, path+":5")
 	}
 }
 

@@ -1,0 +1,31 @@
+# goreleaser release --snapshot --clean builds the archives into dist/.
+version: 2
+project_name: rollout
+
+before:
+  hooks:
+    - mkdir -p completions
+    - sh -c 'go run ./cmd/rollout completion bash > completions/rollout.bash'
+    - sh -c 'go run ./cmd/rollout completion zsh > completions/_rollout'
+    - sh -c 'go run ./cmd/rollout completion fish > completions/rollout.fish'
+    - sh -c 'go run ./cmd/rollout completion powershell > completions/rollout.ps1'
+
+builds:
+  - main: ./cmd/rollout
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X github.com/rollout/rollout/internal/cli.version={{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+archives:
+  - formats: [tar.gz]
+    wrap_in_directory: true
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    files: [README.md, CHANGELOG.md, completions/*, docs/**, examples/*]
+
+changelog:
+  disable: true # CHANGELOG.md is written by hand
