@@ -2,6 +2,9 @@ module github.com/rollout/rollout
 
 go 1.26.0
 
+// Some of the JavaScript linter's packages hold Go files.
+ignore ./internal/lab/node_modules
+
 require (
 	codeberg.org/sbinet/npyio v0.14.0
 	github.com/chromedp/chromedp v0.24.0

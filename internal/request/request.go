@@ -182,10 +182,16 @@ func LoadPolicy(ctx context.Context, spec string, m *mdp.Model, gamma float64) (
 	if err := findFile("policy", spec); err != nil {
 		return nil, err
 	}
-	if ext := strings.ToLower(filepath.Ext(spec)); ext == ".star" || ext == ".py" {
+	if IsScript(spec) {
 		return script.Load(spec, m)
 	}
 	return policyfile.Read(spec, m)
+}
+
+// IsScript reports whether a policy file's name is that of a script.
+func IsScript(path string) bool {
+	ext := strings.ToLower(filepath.Ext(path))
+	return ext == ".star" || ext == ".py"
 }
 
 // File returns the file that the value of a model, policy or start flag names, if

@@ -13,7 +13,10 @@ import (
 )
 
 // arguments holds the parameters of one spec, as text.
-type arguments struct{ typed, defaults map[string]string }
+type arguments struct {
+	typed, defaults map[string]string
+	limit           int // on the outcomes of the model
+}
 
 func parseArguments(settings string, parameters []Parameter) (arguments, error) {
 	args := arguments{typed: map[string]string{}, defaults: map[string]string{}}

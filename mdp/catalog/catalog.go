@@ -7,6 +7,7 @@
 package catalog
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -55,13 +56,20 @@ func Has(spec string) bool {
 
 // Load builds the model that spec names, and gives it spec as its name. Letter
 // case and spaces around names and values do not matter.
-func Load(spec string) (*mdp.Model, error) {
+func Load(spec string) (*mdp.Model, error) { return LoadWithin(spec, mdp.MaxOutcomes) }
+
+// ErrTooLarge means that a spec's parameters ask for more outcomes than the limit.
+var ErrTooLarge = errors.New("choose a smaller size")
+
+// LoadWithin is [Load], but refuses parameters that would make more than limit
+// outcomes, before it builds anything. Models of a fixed size are always built.
+func LoadWithin(spec string, limit int) (*mdp.Model, error) {
 	name, settings, _ := strings.Cut(spec, ":")
 	r, err := find(name)
 	if err != nil {
 		return nil, err
 	}
-	m, err := r.build(spec, settings)
+	m, err := r.build(spec, settings, min(limit, mdp.MaxOutcomes))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.Name, err)
 	}
@@ -83,11 +91,12 @@ func find(name string) (recipe, error) {
 	return recipe{}, fmt.Errorf("there is no built-in model %q%s", name, hint)
 }
 
-func (r recipe) build(spec, settings string) (*mdp.Model, error) {
+func (r recipe) build(spec, settings string, limit int) (*mdp.Model, error) {
 	args, err := parseArguments(settings, r.Parameters)
 	if err != nil {
 		return nil, err
 	}
+	args.limit = limit
 	b := mdp.NewBuilder(spec)
 	if err := r.define(b, args); err != nil {
 		return nil, err
@@ -97,9 +106,9 @@ func (r recipe) build(spec, settings string) (*mdp.Model, error) {
 
 // reserve makes room for a model of the given size, or refuses it. The counts
 // are floats because they are products that could overflow an int.
-func reserve(b *mdp.Builder, pairs, outcomes float64) error {
-	if outcomes > mdp.MaxOutcomes {
-		return fmt.Errorf("that makes %.0f outcomes, and the limit is %d; choose a smaller size", outcomes, mdp.MaxOutcomes)
+func (a arguments) reserve(b *mdp.Builder, pairs, outcomes float64) error {
+	if outcomes > float64(a.limit) {
+		return fmt.Errorf("that makes %.0f outcomes, and the limit is %d; %w", outcomes, a.limit, ErrTooLarge)
 	}
 	b.Reserve(int(pairs), int(outcomes))
 	return nil

@@ -18,7 +18,9 @@ var randomWalk = recipe{
 			return err
 		}
 		b.Number(n+2, 0)
-		b.Reserve(n, 2*n)
+		if err := args.reserve(b, float64(n), 2*float64(n)); err != nil {
+			return err
+		}
 		b.Terminal("0", strconv.Itoa(n+1))
 		step := b.Action("step")
 		for s := 1; s <= n; s++ {
@@ -46,7 +48,7 @@ var gambler = recipe{
 			return err
 		}
 		pairs := float64(target/2) * float64((target+1)/2)
-		if err := reserve(b, pairs, 2*pairs); err != nil {
+		if err := args.reserve(b, pairs, 2*pairs); err != nil {
 			return err
 		}
 		b.Number(target+1, 0)
@@ -78,7 +80,9 @@ var riverSwim = recipe{
 			return err
 		}
 		b.Number(n, 0)
-		b.Reserve(2*n, 4*n)
+		if err := args.reserve(b, 2*float64(n), 4*float64(n)); err != nil {
+			return err
+		}
 		left, right := b.Action("left"), b.Action("right")
 		for s := range n {
 			behind := max(s-1, 0)
@@ -117,7 +121,9 @@ var forest = recipe{
 			return err
 		}
 		b.Number(n, 0)
-		b.Reserve(2*n, 3*n)
+		if err := args.reserve(b, 2*float64(n), 3*float64(n)); err != nil {
+			return err
+		}
 		wait, cut := b.Action("wait"), b.Action("cut")
 		for s := range n {
 			wildlife, timber := 0.0, oneIf(s > 0)

@@ -36,7 +36,7 @@ var garnet = recipe{
 			return fmt.Errorf("branching is %d, but there are only %d states to lead to; lower it", branching, states)
 		}
 		pairs := float64(states) * float64(actions)
-		if err := reserve(b, pairs, pairs*float64(branching)); err != nil {
+		if err := args.reserve(b, pairs, pairs*float64(branching)); err != nil {
 			return err
 		}
 		b.Number(states, actions)
@@ -111,7 +111,7 @@ var grid = recipe{
 		if slip > 0 {
 			outcomes = 3
 		}
-		if err := reserve(b, pairs, pairs*outcomes); err != nil {
+		if err := args.reserve(b, pairs, pairs*outcomes); err != nil {
 			return err
 		}
 		b.Number(g.cells(), 0)

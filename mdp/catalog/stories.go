@@ -77,7 +77,7 @@ var bandit = recipe{
 			return err
 		}
 		pairs := float64(contexts) * float64(arms)
-		if err := reserve(b, pairs, 2*pairs); err != nil {
+		if err := args.reserve(b, pairs, 2*pairs); err != nil {
 			return err
 		}
 		b.Number(contexts, arms)
