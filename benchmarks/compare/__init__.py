@@ -1,0 +1,1 @@
+"""Compares rollout with its peers. Start it with benchmarks/run."""

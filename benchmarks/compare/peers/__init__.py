@@ -1,0 +1,1 @@
+"""The samplers and solvers that rollout is measured against."""
