@@ -43,6 +43,8 @@ type Figure struct {
 
 	width, height vg.Length
 	draw          func(sheet)
+	panels        []Figure // that it is made of, if any
+	abreast       bool     // they are side by side, each of its full height
 }
 
 // Format is a kind of image file, named by its extension.
@@ -124,7 +126,7 @@ func (f Figure) paint(c vg.CanvasSizer, anyLetter bool) {
 
 // beside puts two figures side by side.
 func beside(left, right Figure) Figure {
-	return Figure{Title: left.Title + "; " + right.Title, width: pairWidth, height: pairTall, draw: func(s sheet) {
+	return Figure{Title: left.Title + "; " + right.Title, width: pairWidth, height: pairTall, panels: []Figure{left, right}, abreast: true, draw: func(s sheet) {
 		half := s.Size().X / 2
 		left.draw(s.crop(0, half, 0, 0))
 		right.draw(s.crop(half, 0, 0, 0))
@@ -133,7 +135,7 @@ func beside(left, right Figure) Figure {
 
 // Stack puts figures one above another, all as wide as the widest.
 func Stack(figures ...Figure) Figure {
-	var all Figure
+	all := Figure{panels: figures}
 	var titles []string
 	for _, f := range figures {
 		all.width, all.height, titles = max(all.width, f.width), all.height+f.height, append(titles, f.Title)
@@ -146,6 +148,22 @@ func Stack(figures ...Figure) Figure {
 		}
 	}
 	return all
+}
+
+// Narrow returns f redrawn for a telephone, with its panels one above another.
+func (f Figure) Narrow() Figure {
+	if len(f.panels) == 0 {
+		f.width = pairWidth / 2
+		return f
+	}
+	panels := slices.Clone(f.panels)
+	for i := range panels {
+		if f.abreast {
+			panels[i].height = f.height
+		}
+		panels[i] = panels[i].Narrow()
+	}
+	return Stack(panels...)
 }
 
 // Captioned returns f with a line at its foot, which says what it is of.

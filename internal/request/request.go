@@ -41,6 +41,7 @@ type Request struct {
 	Policy             string
 	Gamma              *float64
 	Start, StartAction string
+	LoadedStart        mdp.Start // if not nil, what the file that Start names holds; it is not read again
 	Of                 []check.Quantity
 	States             []string
 	Action             string // with one state, picks a row of q; see [Problem.Row]
@@ -131,6 +132,8 @@ func (r *Request) LoadStart(m *mdp.Model) (start mdp.Start, words string, err er
 		start, words = own, startWords(m, own)+" (the model's)"
 	case r.Start == "" || strings.EqualFold(r.Start, Uniform):
 		start, words = m.UniformStart(), "uniform over all states"
+	case r.LoadedStart != nil:
+		start, words = r.LoadedStart, r.Start
 	case looksLikeFile(r.Start) || isFile(r.Start):
 		if words, err = r.Start, findFile("start", r.Start); err == nil {
 			start, err = mdpfile.ReadStart(r.Start, m)

@@ -1,0 +1,70 @@
+// The form that shows and changes the settings.
+
+import { menu } from "./api.js";
+import { byId, make } from "./dom.js";
+import { change, settings, watch } from "./settings.js";
+
+const form = byId("settings", HTMLFormElement);
+const models = byId("model", HTMLSelectElement);
+const policies = byId("policy", HTMLSelectElement);
+const parameters = byId("parameters", HTMLElement);
+const fields = /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll("input[name]"));
+const table = new Option(menu.table, menu.table);
+
+/** Splits a spec such as "grid:size=8" into its model and the values of its parameters. */
+function chosenModel() {
+  const file = menu.models.find(({ name }) => name === settings.model);
+  const [name, list = ""] = settings.model.toLowerCase().split(":");
+  const pairs = list.split(",").map((pair) => pair.split("=").map((part) => part.trim()));
+  return { model: file ?? menu.models.find((m) => m.name === name.trim()), values: Object.fromEntries(pairs) };
+}
+
+/** @param {import("./api.js").Parameter} p */
+function parameterField(p) {
+  const input = make("input", { name: p.name, placeholder: p.default, title: p.summary });
+  return make("label", { title: p.summary }, p.name, input);
+}
+
+function showModel() {
+  const { model, values } = chosenModel();
+  models.value = model?.name ?? "";
+  byId("model-summary", HTMLElement).textContent = model?.summary ?? "";
+  if (parameters.dataset.model !== models.value) { // else keep the fields, and so the focus
+    parameters.dataset.model = models.value;
+    parameters.replaceChildren(...(model?.parameters ?? []).map(parameterField));
+  }
+  for (const input of parameters.querySelectorAll("input")) input.value = values[input.name] ?? "";
+}
+
+/**
+ * Changes the model, and drops a policy file, which suits only the first.
+ * @param {import("./api.js").Settings} changes
+ */
+function changeModel(changes) {
+  change(settings.policy === menu.table ? { ...changes, policy: "" } : changes);
+}
+
+models.append(...menu.models.map(({ name }) => new Option(name, name)));
+if (menu.table) policies.append(table);
+
+models.addEventListener("change", () => {
+  const gamma = models.value === menu.first.model ? settings.gamma ?? menu.first.gamma : settings.gamma; // a file may have none
+  changeModel({ model: models.value, gamma: gamma ?? "", start: "", "start-action": "", lesson: "" });
+});
+parameters.addEventListener("change", () => {
+  const typed = [...parameters.querySelectorAll("input")].filter((input) => input.value.trim());
+  const list = typed.map((input) => `${input.name}=${input.value.trim()}`).join(",");
+  changeModel({ model: list ? `${models.value}:${list}` : models.value });
+});
+policies.addEventListener("change", () => {
+  change(policies.value === "script" ? { policy: "script", script: settings.script ?? menu.starter } : { policy: policies.value === "uniform" ? "" : policies.value });
+});
+for (const field of fields) field.addEventListener("change", () => change({ [field.name]: field.value.trim() }));
+form.addEventListener("submit", (event) => event.preventDefault());
+
+watch(() => {
+  showModel();
+  table.disabled = settings.model !== menu.first.model;
+  policies.value = settings.policy ?? "uniform";
+  for (const field of fields) field.value = settings[field.name] ?? "";
+});
