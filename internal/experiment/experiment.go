@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -67,14 +66,16 @@ func Read(path string) (*Experiment, error) {
 	_, ext := textfile.Split(path)
 	syntax, _ := document.SyntaxOf(ext) // any other name is taken for YAML
 	e := &Experiment{Path: path}
-	err := textfile.Read(path, func(r io.Reader) error { return document.Read(r, syntax, e.readKeys) })
+	err := textfile.Read(path, func(r io.Reader) error {
+		return document.Read(r, syntax, func(root document.Value) error { return e.readKeys(root, syntax) })
+	})
 	if err != nil {
 		return nil, textfile.Locate(path, err)
 	}
 	return e, nil
 }
 
-func (e *Experiment) readKeys(root document.Value) error {
+func (e *Experiment) readKeys(root document.Value, syntax document.Syntax) error {
 	if root.Kind != document.Map {
 		return root.Expected("the keys of an experiment, such as model: gridworld")
 	}
@@ -89,6 +90,9 @@ func (e *Experiment) readKeys(root document.Value) error {
 		}
 		if lines[name] = typed.Line; slices.Contains(preferences, name) {
 			return e.readPreference(name, v)
+		}
+		if v.Kind == document.Null && v.Text == "" && syntax == document.YAML {
+			return v.Expected("a value for " + name)
 		}
 		k, err := readKey(name, v)
 		if e.keys = append(e.keys, k); k.axis {
@@ -111,8 +115,8 @@ func flagName(typed string) (string, error) {
 	if name == "n" {
 		return "episodes", nil
 	}
-	names := []string{"model"}
-	request.New().Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+	var names []string
+	flagsOf(request.New()).VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
 	if names = append(names, preferences...); slices.Contains(names, name) {
 		return name, nil
 	}
@@ -145,14 +149,14 @@ func readKey(name string, v document.Value) (key, error) {
 	k := key{name: name, axis: v.Kind == document.List && !slices.Contains(rowKeys, name)}
 	seen := map[string]bool{}
 	add := func(_ int, item document.Value) error {
-		if item.Text == "" || (item.Kind == document.Null && name == "model") {
+		if null := item.Kind == document.Null; (item.Text == "" && !null) || (null && name == "model") {
 			return item.Expected("a value for " + name + ", or a list of values")
 		}
 		x, r := value{text: item.Text, line: item.Line}, request.New()
 		if item.Kind == document.Null {
 			x.text, x.unset = "default", true
 		}
-		if err := x.set(r, name); err != nil {
+		if err := x.set(flagsOf(r), name); err != nil {
 			if strings.Contains(x.text, ",") && !slices.Contains(rowKeys, name) {
 				err = fmt.Errorf("%w; a list goes in brackets, as in [a, b]", err)
 			}
@@ -178,15 +182,18 @@ func readKey(name string, v document.Value) (key, error) {
 	return k, err
 }
 
-func (x value) set(r *request.Request, name string) error {
-	switch {
-	case x.unset:
-		return nil
-	case name == "model":
-		r.Model = x.text
+// flagsOf returns the keys that fill a new request.
+func flagsOf(r *request.Request) *pflag.FlagSet {
+	flags := r.Flags()
+	flags.StringVar(&r.Model, "model", "", "")
+	return flags
+}
+
+func (x value) set(flags *pflag.FlagSet, name string) error {
+	if x.unset {
 		return nil
 	}
-	return r.Flags().Lookup(name).Value.Set(x.text)
+	return flags.Lookup(name).Value.Set(x.text)
 }
 
 // beside returns a path that is relative to the file. It cleans nothing, since ".."
@@ -218,26 +225,26 @@ type setting struct {
 
 // settings returns every combination, with the last axis changing fastest.
 func (e *Experiment) settings() []setting {
-	all := []setting{{request.New(), map[string]value{}}}
-	with := func(s setting, name string, values ...value) setting {
-		s = setting{new(*s.request), maps.Clone(s.chosen)}
-		for _, x := range values {
-			_, s.chosen[name] = x.set(s.request, name), x // Read has tried each
-		}
-		return s
-	}
+	count := 1
 	for _, k := range e.keys {
-		var next []setting
-		for _, s := range all {
-			if !k.axis {
-				next = append(next, with(s, k.name, k.values...))
-				continue
+		if k.axis {
+			count *= len(k.values)
+		}
+	}
+	all := make([]setting, count)
+	for i := range all {
+		s := setting{request.New(), map[string]value{}}
+		flags, rest := flagsOf(s.request), i
+		for _, k := range slices.Backward(e.keys) {
+			values := k.values
+			if n := len(values); k.axis {
+				values, rest = values[rest%n:][:1], rest/n
 			}
-			for _, x := range k.values {
-				next = append(next, with(s, k.name, x))
+			for _, x := range values {
+				_, s.chosen[k.name] = x.set(flags, k.name), x // Read has tried each
 			}
 		}
-		all = next
+		all[i] = s
 	}
 	return all
 }

@@ -1,10 +1,8 @@
 package experiment
 
 import (
-	"encoding/json"
 	"math"
 	"strconv"
-	"unicode/utf8"
 )
 
 // The types in this file are format 1 of shards and checkpoints, which
@@ -76,9 +74,9 @@ type storedAbout struct {
 	Actions     int      `json:"actions"`
 	Costs       bool     `json:"costs,omitempty"`
 	Policy      string   `json:"policy"`
-	Start       text     `json:"start"`
+	Start       string   `json:"start"`
 	StartAction string   `json:"start_action,omitempty"`
-	Notes       []text   `json:"notes,omitempty"`
+	Notes       []string `json:"notes,omitempty"`
 }
 
 // storedPlan is everything that fixes a setting's sampled numbers.
@@ -105,8 +103,8 @@ type storedJob struct {
 
 type storedRow struct {
 	Quantity  string          `json:"quantity"`
-	State     text            `json:"state,omitempty"`
-	Action    text            `json:"action,omitempty"`
+	State     string          `json:"state,omitempty"`
+	Action    string          `json:"action,omitempty"`
 	Estimator string          `json:"estimator"`
 	Statistic storedStatistic `json:"statistic"`
 }
@@ -142,7 +140,7 @@ type storedBracket struct {
 }
 
 type storedAudit struct {
-	Label       text            `json:"label"`
+	Label       string          `json:"label"`
 	Row         int             `json:"row"`
 	Statistic   storedStatistic `json:"statistic"`
 	Episodes    int64           `json:"episodes"`
@@ -185,30 +183,5 @@ func (x *number) UnmarshalJSON(b []byte) error {
 	}
 	parsed, err := strconv.ParseFloat(string(b), 64)
 	*x = number(parsed)
-	return err
-}
-
-// text keeps every byte of a name. JSON's strings cannot hold what is not UTF-8, such
-// as a state from a Latin-1 spreadsheet, so that becomes {"base64": ...}.
-type text string
-
-type rawText struct {
-	Bytes []byte `json:"base64"`
-}
-
-func (t text) MarshalJSON() ([]byte, error) {
-	if utf8.ValidString(string(t)) {
-		return json.Marshal(string(t))
-	}
-	return json.Marshal(rawText{[]byte(t)})
-}
-
-func (t *text) UnmarshalJSON(b []byte) error {
-	if b[0] != '{' {
-		return json.Unmarshal(b, (*string)(t))
-	}
-	var raw rawText
-	err := json.Unmarshal(b, &raw)
-	*t = text(raw.Bytes)
 	return err
 }

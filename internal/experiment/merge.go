@@ -147,7 +147,7 @@ func mergeSetting(set []*Shard, i int) (report.Setting, error) {
 	a := work.About
 	return report.Setting{
 		Values: a.Values, Model: a.Model, Axes: a.Axes, States: a.States, Actions: a.Actions, Costs: a.Costs,
-		Policy: a.Policy, Start: string(a.Start), StartAction: a.StartAction,
+		Policy: a.Policy, Start: a.Start, StartAction: a.StartAction,
 		Command: request.Quote(append([]string{"rollout", "check"}, stored.Arguments...)...), Result: result,
 	}, nil
 }

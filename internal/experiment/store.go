@@ -28,7 +28,7 @@ func storePlan(o check.Outline, signature []byte) *storedPlan {
 	for _, job := range o.Jobs {
 		rows := make([]storedRow, len(job.Statistics))
 		for i, row := range r.Rows[:len(rows)] {
-			rows[i] = storedRow{string(row.Quantity), text(row.State), text(row.Action), storedEstimators[row.Estimator], storeStatistic(job.Statistics[i])}
+			rows[i] = storedRow{string(row.Quantity), row.State, row.Action, storedEstimators[row.Estimator], storeStatistic(job.Statistics[i])}
 		}
 		p.Jobs, r.Rows = append(p.Jobs, storedJob{job.Episodes, job.Block, rows}), r.Rows[len(rows):]
 	}
@@ -46,7 +46,7 @@ func storeExact(o check.Outline) *storedExact {
 	}
 	for _, a := range o.Audits {
 		e.Audits = append(e.Audits, storedAudit{
-			Label: text(a.Label), Row: a.Row, Statistic: storeStatistic(a.Statistic), Episodes: a.Summary.N, Summary: storeSummary(a.Summary),
+			Label: a.Label, Row: a.Row, Statistic: storeStatistic(a.Statistic), Episodes: a.Summary.N, Summary: storeSummary(a.Summary),
 			Mean: storeBounded(a.Moments.Mean), Variance: storeBounded(a.Moments.Variance), Informative: a.Informative,
 		})
 	}
@@ -65,7 +65,7 @@ func (w storedWork) outline() (check.Outline, error) {
 	}
 	o := check.Outline{Result: check.Result{
 		Options: check.Options{Discount: &p.Gamma, FalseAlarm: p.FalseAlarm, Sampling: sampling},
-		Horizon: p.Horizon, Finite: p.Finite, Nodes: p.Nodes, Notes: each(w.About.Notes, func(t text) string { return string(t) }),
+		Horizon: p.Horizon, Finite: p.Finite, Nodes: p.Nodes, Notes: w.About.Notes,
 	}}
 	for _, job := range p.Jobs {
 		size := estimator.Size{Episodes: job.Episodes, Precision: p.Precision, Block: job.Block}
@@ -75,7 +75,7 @@ func (w storedWork) outline() (check.Outline, error) {
 			if e < 0 {
 				return o, fmt.Errorf("there is no estimator %q", r.Estimator)
 			}
-			o.Result.Rows = append(o.Result.Rows, check.Row{Quantity: check.Quantity(r.Quantity), State: string(r.State), Action: string(r.Action), Estimator: sim.Estimator(e)})
+			o.Result.Rows = append(o.Result.Rows, check.Row{Quantity: check.Quantity(r.Quantity), State: r.State, Action: r.Action, Estimator: sim.Estimator(e)})
 		}
 	}
 	if len(o.Result.Rows) == 0 || len(w.Exact.Rows) != len(o.Result.Rows) {
@@ -95,7 +95,7 @@ func (e *storedExact) restore(o *check.Outline) {
 	}
 	for _, a := range e.Audits {
 		o.Audits = append(o.Audits, check.Audit{
-			Label: string(a.Label), Row: a.Row, Statistic: a.Statistic.restore(), Summary: a.Summary.restore(a.Episodes),
+			Label: a.Label, Row: a.Row, Statistic: a.Statistic.restore(), Summary: a.Summary.restore(a.Episodes),
 			Moments: exact.Moments{Mean: a.Mean.bounded(), Variance: a.Variance.bounded()}, Informative: a.Informative,
 		})
 	}

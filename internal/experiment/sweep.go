@@ -117,8 +117,9 @@ func (e *Experiment) about(s setting, p *request.Problem, notes []string) *store
 	return &storedAbout{
 		Values: each(e.Axes(), func(axis string) string { return s.chosen[axis].text }),
 		Model:  r.Model, Axes: r.Axes, States: p.Model.NumStates(), Actions: p.Model.NumActions(), Costs: p.Model.Objective() == mdp.Cost,
-		Policy: r.Policy, Start: text(start), StartAction: r.StartAction,
-		Notes: each(slices.Concat(p.Model.Notes(), notes), func(note string) text { return text(note) }),
+		Policy: r.Policy, Start: start, StartAction: r.StartAction,
+		// A note may quote an archive's keys, and JSON keeps only UTF-8.
+		Notes: each(slices.Concat(p.Model.Notes(), notes), func(note string) string { return strings.ToValidUTF8(note, "?") }),
 	}
 }
 
