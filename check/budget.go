@@ -73,8 +73,8 @@ func (p *Plan) settleRows(ctx context.Context) (err error) {
 		if err := p.bound(ctx); err != nil {
 			return err
 		}
-		p.note("The model has %d rows of v and q, too many to sample well: these are J and a seeded choice of %d. Name the quantities or states to choose yourself.",
-			all, len(p.rows)/len(p.options.Estimators)-1)
+		p.note("There are too many rows to sample well, so these are J and a seeded choice of %d of the %d of v and q. Name the quantities or states to choose yourself.",
+			len(p.rows)/len(p.options.Estimators)-1, all)
 	}
 	return nil
 }

@@ -238,12 +238,12 @@ func TestInterruptionGivesValidIntervals(t *testing.T) {
 	m := builtIn("gridworld")
 	ctx, cancel := context.WithCancel(t.Context())
 	o := strict(0.9, 1e9, J, V)
-	o.replaceSampler = func(_ sim.Rules, real sim.Sampler) sim.Sampler {
+	o.replaceSampler = func(_ sim.Rules, honest sim.Sampler) sim.Sampler {
 		return fault(func(start mdp.Start, stream sim.Stream, first int64, returns []float64) (sim.Work, error) {
 			if first > 8000 {
 				cancel()
 			}
-			return real.From(start, stream).Returns(ctx, first, returns)
+			return honest.From(start, stream).Returns(ctx, first, returns)
 		})
 	}
 	r, err := Run(ctx, m, policy.Uniform(m), o)

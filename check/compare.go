@@ -202,7 +202,7 @@ func (c *contest) result(interrupted bool) *Comparison {
 		d := &r.Differences[j]
 		a, b := r.Values[d.A], r.Values[d.B]
 		d.Sampled, d.Exact = estimates[len(c.plans)+j], subtract(a.Exact.Bounded, b.Exact.Bounded)
-		d.UnpairedWidth = d.Sampled.Statistic.Interval(unpaired(a.Sampled, b.Sampled), d.Sampled.Method, lead.alpha(d.Sampled)).Width()
+		d.UnpairedWidth = d.Sampled.Statistic.Interval(unpaired(a.Sampled, b.Sampled), d.Sampled.Method, d.Sampled.Alpha).Width()
 		test := cell{
 			label: a.Name + " minus " + b.Name, sample: &d.Sampled, size: lead.jobs[0].Size, truth: around(d.Exact),
 			informative: values[d.A].informative && values[d.B].informative,

@@ -177,7 +177,7 @@ func (p *Plan) distribution(g *grid, laws exactLaws, levels []float64) *Distribu
 	r := &DistributionResult{
 		Study: p.study(mean, ofMean.Partial), Mean: ofMean.Rows[0], Running: rest.running, Remainder: rest.always, Depth: laws.depth,
 	}
-	alpha := p.alpha(mean)
+	alpha := mean.Alpha
 	if blocks := float64(r.Episodes / int64(p.jobs[0].Block)); r.Partial {
 		alpha /= (blocks + 1) * (blocks + 2) // shared between all the places where it could have stopped
 	}

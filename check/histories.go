@@ -202,7 +202,7 @@ func (p *Plan) histories(paths []exact.Path, counts []int64, interrupted bool) *
 		e := byCount[counts[i]]
 		if e == nil {
 			e = frequency(counts[i], run.Episodes)
-			e.Interval, byCount[counts[i]] = overlap(indicator.Interval(e.Summary, run.Method, p.alpha(run)), indicator.Range), e
+			e.Interval, byCount[counts[i]] = overlap(indicator.Interval(e.Summary, run.Method, run.Alpha), indicator.Range), e
 		}
 		r.Rows[i] = HistoryRow{path.History, path.P, counts[i], e.Mean, e.Interval}
 		variance := path.P.Value * (1 - path.P.Value)

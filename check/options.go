@@ -53,7 +53,7 @@ type Options struct {
 	Watch func(progress func() (done, total int64)) (stop func()) `json:"-"`
 
 	// replaceSampler lets tests plant faults.
-	replaceSampler func(rules sim.Rules, real sim.Sampler) sim.Sampler
+	replaceSampler func(rules sim.Rules, honest sim.Sampler) sim.Sampler
 }
 
 // ErrNoDiscount means that neither the model nor the options give γ.

@@ -70,18 +70,6 @@ func (p *Plan) study(e estimator.Estimate, interrupted bool) Study {
 // failed reports whether sampling stopped for any reason but an interruption.
 func failed(ctx context.Context, err error) bool { return err != nil && ctx.Err() == nil }
 
-// alpha returns the level at which the plan's run made the interval of e.
-func (p *Plan) alpha(e estimator.Estimate) float64 {
-	switch alpha := 1 - p.options.Confidence; {
-	case e.Method == estimator.Student || p.options.Precision > 0:
-		return alpha
-	case e.Method == estimator.Fixed:
-		return 0.9 * alpha
-	default:
-		return 0.1 * alpha
-	}
-}
-
 // conclude is judge, with a reason for a verdict that is inconclusive.
 func conclude(cells []cell, beta float64) Verdict {
 	v, _ := judge(cells, beta)

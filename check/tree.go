@@ -52,12 +52,20 @@ func (p *Plan) unroll(ctx context.Context, truths []Truth) error {
 	if p.gamma < 1 {
 		deepest = int(min(estimator.MaxHorizon, 1+math.Log(0x1p-53)/math.Log(p.gamma)))
 	}
+	// Allowing for rounding must not carry a bracket to the wrong side of 0.
+	signs := span(math.Inf(-1), math.Inf(1))
+	if lowest, highest := p.model.RewardRange(); lowest >= 0 {
+		signs.Lower = 0
+	} else if highest <= 0 {
+		signs.Upper = 0
+	}
 	failures := make([]error, len(p.rows))
 	var workers errgroup.Group
 	workers.SetLimit(p.options.Workers)
 	for i, r := range p.rows {
 		workers.Go(func() error {
 			b, err := tree.Unroll(ctx, p.startOf(r), cmp.Or(p.horizon, deepest), max(1, int(treeBudget/p.effort)/len(p.rows)))
+			b.Lower, b.Upper = max(b.Lower, signs.Lower), min(b.Upper, signs.Upper)
 			truths[i], failures[i] = Truth{Bounded: middle(b), Bracket: &b}, err
 			return nil
 		})

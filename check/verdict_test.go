@@ -80,14 +80,14 @@ func TestPlantedFaultsDisagree(t *testing.T) {
 	ctx, m, p := t.Context(), machine(0.3), policy.WithMemory{Memory: cycle{}}
 	for name, plant := range map[string]func(sim.Rules, sim.Sampler) sim.Sampler{
 		"": nil,
-		"first action ignored": func(_ sim.Rules, real sim.Sampler) sim.Sampler {
+		"first action ignored": func(_ sim.Rules, honest sim.Sampler) sim.Sampler {
 			return fault(func(start mdp.Start, stream sim.Stream, first int64, returns []float64) (sim.Work, error) {
-				return real.From(mdp.FromState(start[0].State), stream).Returns(ctx, first, returns)
+				return honest.From(mdp.FromState(start[0].State), stream).Returns(ctx, first, returns)
 			})
 		},
-		"one extra factor γ": func(rules sim.Rules, real sim.Sampler) sim.Sampler {
+		"one extra factor γ": func(rules sim.Rules, honest sim.Sampler) sim.Sampler {
 			return fault(func(start mdp.Start, stream sim.Stream, first int64, returns []float64) (sim.Work, error) {
-				work, err := real.From(start, stream).Returns(ctx, first, returns)
+				work, err := honest.From(start, stream).Returns(ctx, first, returns)
 				for i := range returns {
 					returns[i] *= rules.Discount
 				}
@@ -149,9 +149,9 @@ func TestJointTestsSeeWhatNoRowDoes(t *testing.T) {
 		"squared errors": func(row uint64) float64 { return 1.3 * (float64(row%2)*2 - 1) },
 	} {
 		o := Options{Discount: new(0.5), Of: []Quantity{Q}, Sampling: estimator.Sampling{Episodes: n, Seed: 1}}
-		o.replaceSampler = func(_ sim.Rules, real sim.Sampler) sim.Sampler {
+		o.replaceSampler = func(_ sim.Rules, honest sim.Sampler) sim.Sampler {
 			return fault(func(start mdp.Start, stream sim.Stream, first int64, returns []float64) (sim.Work, error) {
-				work, err := real.From(start, stream).Returns(t.Context(), first, returns)
+				work, err := honest.From(start, stream).Returns(t.Context(), first, returns)
 				s := estimator.Summarise(returns, 0)
 				for i, g := range returns { // the shift stays inside the range
 					returns[i] = s.Mean + (g-s.Mean)/2 + sign(stream.Row)*math.Sqrt(s.Variance()/n)

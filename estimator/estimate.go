@@ -53,6 +53,7 @@ type Estimate struct {
 	// not hold Mean.
 	bounds.Interval
 	Method Method
+	Alpha  float64 // the level that Method was given
 	sim.Work
 
 	// Statistic and Summary are enough to make an interval at another level.
@@ -63,7 +64,7 @@ type Estimate struct {
 func newEstimate(st Statistic, s Summary, work sim.Work, method Method, alpha float64) Estimate {
 	e := Estimate{
 		Episodes: s.N, Mean: st.Range.Lower + s.Mean, SD: math.Sqrt(s.Variance()),
-		Interval: st.Interval(s, method, alpha), Method: method, Work: work, Statistic: st, Summary: s,
+		Interval: st.Interval(s, method, alpha), Method: method, Alpha: alpha, Work: work, Statistic: st, Summary: s,
 	}
 	if s.N == 0 {
 		e.Mean = math.NaN()

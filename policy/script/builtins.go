@@ -26,7 +26,7 @@ func (in *interpreter) builtins() starlark.StringDict {
 }
 
 // available is actions(state). The list is new, so the script may change it.
-func (in *interpreter) available(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+func (in *interpreter) available(thread *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	state, err := onlyArgument(b, args, kwargs)
 	if err != nil {
 		return nil, err
@@ -36,6 +36,7 @@ func (in *interpreter) available(_ *starlark.Thread, b *starlark.Builtin, args s
 		return nil, fmt.Errorf("actions: %w", err)
 	}
 	available := in.model.Available(s)
+	thread.Steps += uint64(callSteps + len(available))
 	items := make([]starlark.Value, len(available))
 	for i, a := range available {
 		items[i] = in.actions.value(a)
@@ -66,7 +67,7 @@ func countMethod(count func(starlark.Value) (int, error)) starlark.Value {
 func sum(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	if len(args) == 1 && len(kwargs) == 0 {
 		if v, ok := args[0].(*view); ok && v.labels == nil && v.Len() > 0 {
-			v.worker.charge(v.Len() / scansPerStep)
+			v.worker.charge(callSteps + v.Len()/scansPerStep)
 			total := 0.0
 			for _, r := range v.worker.history.Rewards {
 				total += r

@@ -86,7 +86,7 @@ func (v *view) Index(i int) starlark.Value {
 
 func (v *view) Slice(start, end, step int) starlark.Value {
 	items := make([]starlark.Value, 0, (end-start+step-step/max(step, -step))/step)
-	v.worker.charge(cap(items))
+	v.worker.charge(callSteps + cap(items))
 	for i := start; len(items) < cap(items); i += step {
 		items = append(items, v.Index(i))
 	}
@@ -104,7 +104,7 @@ func (v *view) count(x starlark.Value) (int, error) { return v.tally(x, v.Len())
 
 // tally counts the items equal to x, and stops when it has enough.
 func (v *view) tally(x starlark.Value, enough int) int {
-	v.worker.charge(v.Len() / scansPerStep)
+	v.worker.charge(callSteps + v.Len()/scansPerStep)
 	if v.labels != nil {
 		return tally(v.indices(), v.labels.match(x), enough)
 	}
