@@ -18,7 +18,7 @@ import (
 type Axis struct {
 	Label string
 	Log   bool // values at or below zero are then left out
-	// Categories, if any, name the positions 0, 1, 2, ...
+	// Categories, if any, name the positions 0, 1, 2, ... of an x axis.
 	Categories []string
 
 	whole bool      // ticks fall on whole numbers
@@ -50,7 +50,7 @@ func (a Axis) limits(values []float64) (lo, hi float64) {
 		return max(lo/spare, 1e-300), max(hi*spare, 1e-299)
 	}
 	spare := (hi - lo) * 0.04
-	if size := max(-lo, hi); size < 1e-200 || (a.whole && lo == hi) {
+	if size := max(-lo, hi); size < 1e-200 || (a.whole && lo == hi && size < 10) {
 		spare = 1
 	} else if hi-lo <= 1e-9*size { // a constant, but for rounding
 		spare = size / 10
@@ -103,7 +103,7 @@ func (a Axis) categoryTicks(s sheet, axis *plot.Axis, room vg.Length, upright bo
 		}
 	}
 	level := lettering(textSize, black)
-	for i := 0; i < len(a.Categories); i += int(math.Ceil(float64((textSize + 1) / each))) {
+	for i := 0; i < len(a.Categories); i += max(1, int(math.Ceil(float64((textSize+1)/each)))) {
 		ticks = append(ticks, plot.Tick{Value: float64(i), Label: s.fit(level, a.Categories[i], width)})
 	}
 	return ticks
@@ -122,7 +122,7 @@ func linearTicks(lo, hi float64, most int, whole bool) (ticks []plot.Tick) {
 		step = max(step, 1)
 	}
 	last := int(math.Floor(math.Log10(step) + 1e-9)) // the place of the last digit that matters
-	for k := math.Ceil(lo / step); k*step <= hi; k++ {
+	for k := math.Ceil(lo / step); k*step <= hi && len(ticks) <= most; k++ {
 		ticks = append(ticks, plot.Tick{Value: k * step, Label: tickLabel(k*step, last, max(-lo, hi))})
 	}
 	return ticks

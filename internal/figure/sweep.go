@@ -31,6 +31,7 @@ func look(i int) (color.RGBA, draw.GlyphDrawer, []vg.Length) {
 // Sweep draws estimates with their intervals, and the exact values, against a
 // numeric axis or one of categories.
 func Sweep(title string, x, y Axis, series []Series) Figure {
+	x.Log, y.Categories = x.Log && len(x.Categories) == 0, nil
 	c := chart{title: title, x: x, y: y, blank: "There are no values to draw."}
 	c.x.whole = true
 	truth := layer{name: "exact", colour: black, glyph: diamond, radius: 6.5}

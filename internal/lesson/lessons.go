@@ -27,7 +27,7 @@ func All() []Lesson {
 		ID: "root-n", Title: "The 1/√n law",
 		Command: "converge", View: converge.ErrorView, Request: on("gridworld"),
 		Notice: "On log axes the errors fall along a line of slope −1/2: one more correct digit costs 100 times the episodes. " +
-			"The dashed line is not fitted to them. It is σ/√n, with σ from linear algebra. The number of states plays no part in it.",
+			"The dashed line is not fitted to them. It is σ/√n, with σ from linear algebra. The size of the model matters only through σ.",
 	}, {
 		ID: "truncation", Title: "Truncation bias and the effective horizon",
 		Command: "converge", View: converge.HorizonView, Request: on("recycling-robot", func(r *request.Request) { r.Gamma = new(0.95) }),
@@ -44,7 +44,7 @@ func All() []Lesson {
 		ID: "peeking", Title: "Why peeking breaks a fixed-n interval",
 		Command: "converge", View: converge.PeekingView, Request: on("bandit:contexts=1,arms=1,p=0.5"),
 		Notice: "Each episode is a fair coin. At any one n, about 5% of the t intervals miss, as promised. " +
-			"But each look is another chance to miss, and by the end about half of the runs have. Whoever stops when the interval looks good can stop just then. " +
+			"But each look is another chance to miss, and by the end more than half of the runs have. Whoever stops when the interval looks good can stop just then. " +
 			"The sound fixed-n interval breaks its promise too, only later. The anytime interval is wider, and keeps it over all the looks together.",
 	}, {
 		ID: "untaken-action", Title: "q for an action that the policy never takes",

@@ -9,7 +9,7 @@ import (
 	"github.com/guptarohit/asciigraph"
 )
 
-const plotWidth, plotHeight = 81, 10
+const plotWidth, plotHeight = 73, 10 // which leaves room for the longest labels
 
 // textPlot is a chart for the terminal.
 type textPlot struct {
