@@ -31,7 +31,7 @@ type Episode = Callable[[Any, Callable[[], float]], tuple[float, int]]
 def uniform(model: Model, gamma: float, horizon: int) -> Draw:
     actions = model.p.shape[1]
 
-    def episode(env: Any, chance: Callable[[], float]) -> tuple[float, int]:  # noqa: ANN401
+    def episode(env: Any, chance: Callable[[], float]) -> tuple[float, int]:
         env.reset()
         total, discount, t, ended = 0.0, 1.0, 0, False
         while not ended and t < horizon:
@@ -48,7 +48,7 @@ def scripted(model: Model, script: Path, gamma: float, horizon: int) -> Draw:
     """Runs a full-history script that is both Starlark and Python."""
     policy = runpy.run_path(str(script))["policy"]
 
-    def episode(env: Any, chance: Callable[[], float]) -> tuple[float, int]:  # noqa: ANN401
+    def episode(env: Any, chance: Callable[[], float]) -> tuple[float, int]:
         state, _ = env.reset()
         history = History(0, state, [state], [], [])
         total, discount, ended = 0.0, 1.0, False
