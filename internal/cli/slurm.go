@@ -46,6 +46,9 @@ func (c *runCommand) submit(sweep *experiment.Sweep) error {
 		_, err := fmt.Fprint(stdout, cmp.Or(plan.Scripts(), "# Every missing shard and the merge are queued already.\n"))
 		return err
 	case len(plan.Done) == work.Tasks:
+		if err := work.Claim(); err != nil {
+			return err
+		}
 		fmt.Fprintln(stdout, "Every shard is done, so they are merged here, into", c.out.path)
 		return merge(c.cmd, shards, c.out)
 	}
@@ -65,8 +68,8 @@ func (c *runCommand) submit(sweep *experiment.Sweep) error {
 	return err
 }
 
-// slurmWork returns the commands for the nodes, and the paths of the shards. It makes every
-// path absolute, and gives the output one if it has none.
+// slurmWork returns the commands for the nodes, and the paths of the shards. The commands
+// have only absolute paths. If the output has no file, it is given one.
 func (c *runCommand) slurmWork(sweep *experiment.Sweep) (_ slurm.Work, shards []string, _ error) {
 	program, programErr := os.Executable()
 	here, hereErr := os.Getwd()
@@ -96,10 +99,14 @@ func (c *runCommand) slurmWork(sweep *experiment.Sweep) (_ slurm.Work, shards []
 	}
 	task := request.Quote(program, "run", absolute(sweep.Path)) + flagWords("expect", sweep.Fingerprint()[:12], "checkpoint", absolute(c.checkpoint)) +
 		fmt.Sprintf(" --workers %s --shard %s/%d --output %s%[2]s-of-%[3]d.shard", workers, index, count, request.Quote(folder+"/"))
+	against := ""
+	if c.out.plot != "" {
+		against = c.out.against
+	}
 	join := request.Quote(program, "merge", folder+"/") + "*.shard" +
-		flagWords("output", absolute(c.out.path), "format", string(cmp.Or(c.out.format, report.Terminal)), "plot", absolute(c.out.plot), "against", c.out.against)
+		flagWords("output", absolute(c.out.path), "format", string(cmp.Or(c.out.format, report.Terminal)), "plot", absolute(c.out.plot), "against", against)
 	done := func(i int) bool { return sweep.Holds(shards[i], experiment.Part{Index: i, Count: count}) }
-	return slurm.Work{Folder: folder, Tasks: count, Task: task, Merge: join, Done: done, Options: c.slurm.options}, shards, nil
+	return slurm.Work{Folder: folder, Tasks: count, Output: absolute(c.out.path), Task: task, Merge: join, Done: done, Options: c.slurm.options}, shards, nil
 }
 
 // flagWords takes names and values in turn, and writes for a shell those that have a value.

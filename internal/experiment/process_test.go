@@ -142,10 +142,6 @@ func TestDryRunWritesNothingAndItsScriptsWork(t *testing.T) {
 	if entries := mdptest.Must(os.ReadDir(folder)); len(entries) != 1 {
 		t.Fatalf("the folder holds %v", entries)
 	}
-	fingerprint := parse(t, succeed(t, "run", path, "--format", "json")).Fingerprint
-	if err := os.MkdirAll(filepath.Join(folder, "e.slurm", fingerprint[:12]+"-2"), 0o700); err != nil {
-		t.Fatal(err)
-	}
 	scripts := strings.Split(printed, "#!/bin/sh\n")
 	for i, script := range []string{scripts[1], scripts[1], scripts[2]} {
 		cmd := exec.CommandContext(t.Context(), "/bin/sh", "-c", script)

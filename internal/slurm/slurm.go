@@ -21,6 +21,7 @@ import (
 type Work struct {
 	Folder string // absolute; it holds the logs and the ids of the jobs
 	Tasks  int
+	Output string // the file that Merge writes
 	// Task and Merge are shell commands. Task finds its number in SLURM_ARRAY_TASK_ID.
 	Task, Merge string
 	Done        func(task int) bool
@@ -107,14 +108,15 @@ type submission struct {
 }
 
 func (p *Plan) array() submission {
-	script := fmt.Sprintf("#!/bin/sh\n#SBATCH --job-name=rollout\n#SBATCH --array=%s%s\nexec %s\n", Ranges(p.Missing), p.throttle, p.work.Task)
+	script := fmt.Sprintf("#!/bin/sh\n#SBATCH --job-name=rollout\n#SBATCH --array=%s%s\n%s\nexec %s\n",
+		Ranges(p.Missing), p.throttle, request.Quote("mkdir", "-p", p.work.Folder), p.work.Task)
 	return submission{script, p.arguments("task", "-%a-%A")}
 }
 
 // mergeAfter waits for the end of some arrays and not for their success, so that it says
 // which shards are missing instead of staying in the queue for ever.
 func (p *Plan) mergeAfter(arrays []job) submission {
-	s := submission{"#!/bin/sh\n#SBATCH --job-name=rollout-merge\nexec " + p.work.Merge + "\n", p.arguments("merge", "-%j")}
+	s := submission{"#!/bin/sh\n#SBATCH --job-name=rollout-merge\n" + p.work.guard() + "exec " + p.work.Merge + "\n", p.arguments("merge", "-%j")}
 	if len(arrays) == 0 {
 		return s
 	}
@@ -166,6 +168,9 @@ func (p *Plan) Submit(ctx context.Context) (array, merge string, err error) {
 		return "", "", errors.New("there is no sbatch here; run this on a login node of a Slurm cluster, or see the scripts with --dry-run")
 	}
 	if err := os.MkdirAll(p.work.Folder, 0o777); err != nil {
+		return "", "", err
+	}
+	if err := p.work.Claim(); err != nil {
 		return "", "", err
 	}
 	awaited := p.awaited
@@ -220,15 +225,16 @@ func run(ctx context.Context, input, program string, args ...string) (string, er
 // Ranges writes ascending numbers as Slurm does: 0-2,5.
 func Ranges(numbers []int) string {
 	var parts []string
-	for from, to := 0, 0; from < len(numbers); from = to + 1 {
-		for to = from; to+1 < len(numbers) && numbers[to+1] == numbers[to]+1; {
-			to++
+	for len(numbers) > 0 {
+		n := 1
+		for n < len(numbers) && numbers[n] == numbers[0]+n {
+			n++
 		}
-		part := strconv.Itoa(numbers[from])
-		if to > from {
-			part += "-" + strconv.Itoa(numbers[to])
+		part := strconv.Itoa(numbers[0])
+		if n > 1 {
+			part += "-" + strconv.Itoa(numbers[n-1])
 		}
-		parts = append(parts, part)
+		parts, numbers = append(parts, part), numbers[n:]
 	}
 	return strings.Join(parts, ",")
 }

@@ -4,6 +4,7 @@ package slurm
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,7 +55,7 @@ func (c *cluster) submit(words ...string) {
 
 func TestOnlyWhatIsMissingIsSubmitted(t *testing.T) {
 	c := newCluster(t, "--time", "5", "--array=%2")
-	c.submit("--array=0-4%2\nexec task\n", "100%%/task-%a-%A.log", "--time 5 --dependency=afterany:11\n", "exec merge\n")
+	c.submit("--array=0-4%2\n", "exec task\n", "100%%/task-%a-%A.log", "--time 5 --dependency=afterany:11\n", "exec merge\n")
 
 	c.done = []int{0}
 	c.program("squeue", `printf '11 1 COMPLETING\n11 2 RUNNING\n12 N/A PENDING\n99 3 RUNNING\n'`)
@@ -85,4 +86,24 @@ func TestFailuresSayWhy(t *testing.T) {
 	c.program("squeue", "echo no controller >&2; exit 1")
 	_, err = Survey(t.Context(), c.work)
 	fails(err, "no controller")
+}
+
+func TestAMergeYieldsToALaterSubmission(t *testing.T) {
+	c := newCluster(t)
+	c.work.Output, c.work.Merge = "table.csv", "echo merged"
+	merge := mdptest.Must(Survey(t.Context(), c.work)).mergeAfter(nil).script
+	expect := func(words string) {
+		t.Helper()
+		if said, _ := exec.CommandContext(t.Context(), "/bin/sh", "-c", merge).CombinedOutput(); !strings.HasPrefix(string(said), words) {
+			t.Errorf("the merge said %q, want %q", said, words)
+		}
+	}
+	c.submit("--array")
+	expect("merged")
+	c.work.Folder, c.work.Output = filepath.Join(c.folder, "changed"), "other.csv"
+	c.submit("--array")
+	expect("merged")
+	c.work.Output = "table.csv"
+	c.submit("--array")
+	expect("Not merged")
 }
