@@ -1,12 +1,16 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/rollout/rollout/check"
 	"github.com/rollout/rollout/internal/figure"
 	"github.com/rollout/rollout/internal/report"
 	"github.com/rollout/rollout/internal/request"
+	"github.com/rollout/rollout/mdp"
+	"github.com/rollout/rollout/policy"
 )
 
 func newCheck() *cobra.Command {
@@ -25,7 +29,7 @@ intervals for the work done.`,
 	}
 	r := takeModel(cmd, problemFlags, rowFlags, samplingFlags, checkFlags)
 	out := takeOutput(cmd).withPlot().withTimings()
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return runCheck(cmd, r, out, true) }
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return runCheck(cmd, r, out, check.Run) }
 	return cmd
 }
 
@@ -40,40 +44,23 @@ func newEstimate() *cobra.Command {
 	}
 	r := takeModel(cmd, problemFlags, rowFlags, samplingFlags, checkFlags)
 	out := takeOutput(cmd).withTimings()
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return runCheck(cmd, r, out, false) }
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return runCheck(cmd, r, out, check.Estimate) }
 	return cmd
 }
 
-func runCheck(cmd *cobra.Command, r *request.Request, out *output, solve bool) error {
+func runCheck(cmd *cobra.Command, r *request.Request, out *output,
+	run func(context.Context, *mdp.Model, policy.Policy, check.Options) (*check.Result, error),
+) error {
 	problem, err := load(cmd, r, out)
 	if err != nil {
 		return err
 	}
-	result, err := sampleProblem(cmd, problem, solve)
+	result, err := run(cmd.Context(), problem.Model, problem.Policy, problem.Options)
 	if result == nil {
 		return err
 	}
 	out.draw(problem.Subject, func() figure.Figure { return figure.Check(result, problem.Policy) })
 	return out.conclude(checkDocument(problem, result, out), result.Verdict, err)
-}
-
-// sampleProblem is check.Run, or check.Estimate, with a progress bar. Like them, it
-// returns both a result and an error if it is interrupted.
-func sampleProblem(cmd *cobra.Command, problem *request.Problem, solve bool) (*check.Result, error) {
-	ctx := cmd.Context()
-	plan, err := check.Prepare(ctx, problem.Model, problem.Policy, problem.Options)
-	if err == nil && solve {
-		err = plan.Solve(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	stop := showProgress(cmd, plan.Progress)
-	err = plan.Sample(ctx)
-	if stop(); err != nil && ctx.Err() == nil {
-		return nil, err
-	}
-	return plan.Result(), err
 }
 
 func checkDocument(problem *request.Problem, result *check.Result, out *output) report.Document {

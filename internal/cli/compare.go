@@ -45,7 +45,7 @@ model's returns are costs, lower is better.`,
 		if err != nil {
 			return err
 		}
-		result, err := check.Compare(cmd.Context(), problem.Model, candidates, watched(cmd, problem))
+		result, err := check.Compare(cmd.Context(), problem.Model, candidates, problem.Options)
 		if result == nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rollout/rollout/check"
 	"github.com/rollout/rollout/internal/atomicfile"
 	"github.com/rollout/rollout/internal/converge"
 	"github.com/rollout/rollout/internal/figure"
@@ -49,7 +50,7 @@ Here -n is the episodes of each seed.`,
 			return err
 		}
 		problem, o.Row = problem.Row()
-		o.Options = watched(cmd, problem)
+		o.Options = problem.Options
 		result, err := converge.Run(cmd.Context(), problem.Model, problem.Policy, o)
 		if result == nil {
 			return err
@@ -99,11 +100,10 @@ It needs no network, and prints well. The exit status is 1 if sampled and exact 
 		if err != nil {
 			return err
 		}
-		result, err := sampleProblem(cmd, problem, true)
+		result, err := check.Run(cmd.Context(), problem.Model, problem.Policy, problem.Options)
 		if result == nil {
 			return err
 		}
-		problem.Options = watched(cmd, problem)
 		page := handout.New(cmd.Context(), problem, result)
 		page.Version = Version()
 		page.Command = request.Quote(slices.Concat([]string{"rollout", "report"}, r.Arguments(), []string{"--output", filepath.Base(out.path)})...)

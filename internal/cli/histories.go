@@ -52,7 +52,7 @@ episode, add ",end" for the one that does.`,
 		if cmd.Flags().Changed("history") {
 			result, err = oneHistory(cmd, problem, *given, steps)
 		} else {
-			result, err = check.Histories(cmd.Context(), problem.Model, problem.Policy, steps, watched(cmd, problem))
+			result, err = check.Histories(cmd.Context(), problem.Model, problem.Policy, steps, problem.Options)
 		}
 		if result == nil {
 			return err
@@ -70,7 +70,7 @@ func oneHistory(cmd *cobra.Command, problem *request.Problem, text string, steps
 	if cmd.Flags().Changed("steps") && steps != h.T() {
 		return nil, fmt.Errorf("--steps is %d, but the history has %d; leave --steps out", steps, h.T())
 	}
-	return check.History(cmd.Context(), problem.Model, problem.Policy, h, watched(cmd, problem))
+	return check.History(cmd.Context(), problem.Model, problem.Policy, h, problem.Options)
 }
 
 // parseHistory reads s0,a0,r1,s1,... It also takes the list as JSON output has it,

@@ -58,11 +58,16 @@ func completeModel(_ *cobra.Command, args []string, _ string) (names []string, _
 }
 
 // load reads a request's files, after making sure that the output has a place to go.
+// Sampling the problem shows a progress bar.
 func load(cmd *cobra.Command, r *request.Request, out *output) (*request.Problem, error) {
 	if err := out.check(r.Model, r.Policy, r.Start); err != nil {
 		return nil, err
 	}
-	return interruptible(cmd.Context(), func() (*request.Problem, error) { return r.Load(cmd.Context()) })
+	problem, err := interruptible(cmd.Context(), func() (*request.Problem, error) { return r.Load(cmd.Context()) })
+	if err == nil {
+		problem.Options.Watch = progressBar(cmd)
+	}
+	return problem, err
 }
 
 // interruptible gives up waiting for work that does not watch the context, such

@@ -10,6 +10,11 @@ import (
 	"golang.org/x/term"
 )
 
+// progressBar returns a check.Options.Watch for cmd.
+func progressBar(cmd *cobra.Command) func(progress func() (done, total int64)) (stop func()) {
+	return func(progress func() (done, total int64)) func() { return showProgress(cmd, progress) }
+}
+
 // showProgress draws a bar until stop is called, if standard error is a terminal.
 // Work that is over in a moment shows none.
 func showProgress(cmd *cobra.Command, progress func() (done, total int64)) (stop func()) {

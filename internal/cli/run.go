@@ -153,8 +153,7 @@ func (c *runCommand) applyPreferences(e *experiment.Experiment) (report.Format, 
 }
 
 func (c *runCommand) job(part experiment.Part) experiment.Job {
-	watch := func(progress func() (done, total int64)) func() { return showProgress(c.cmd, progress) }
-	return experiment.Job{Part: part, Checkpoint: c.checkpoint, Watch: watch}
+	return experiment.Job{Part: part, Checkpoint: c.checkpoint, Watch: progressBar(c.cmd)}
 }
 
 func (c *runCommand) runShard(sweep *experiment.Sweep) error {

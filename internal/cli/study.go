@@ -16,13 +16,6 @@ import (
 // stepFlags are the sampling flags of a command whose --steps is its horizon.
 var stepFlags = []string{"episodes", "confidence", "seed", "workers"}
 
-// watched returns the problem's options, with a progress bar.
-func watched(cmd *cobra.Command, problem *request.Problem) check.Options {
-	o := problem.Options
-	o.Watch = func(progress func() (done, total int64)) func() { return showProgress(cmd, progress) }
-	return o
-}
-
 func newRewards() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rewards MODEL",
@@ -42,7 +35,7 @@ at each horizon, and show that inside its tail bound around the whole value.`,
 		if err != nil {
 			return err
 		}
-		result, err := check.Rewards(cmd.Context(), problem.Model, problem.Policy, steps, watched(cmd, problem))
+		result, err := check.Rewards(cmd.Context(), problem.Model, problem.Policy, steps, problem.Options)
 		if result == nil {
 			return err
 		}
@@ -84,7 +77,7 @@ highest 5% and the 95% quantile.`,
 		if err != nil {
 			return err
 		}
-		result, err := check.Distribution(cmd.Context(), problem.Model, problem.Policy, detail, watched(cmd, problem))
+		result, err := check.Distribution(cmd.Context(), problem.Model, problem.Policy, detail, problem.Options)
 		if result == nil {
 			return err
 		}

@@ -31,10 +31,10 @@ func (r *Request) Flags() *pflag.FlagSet {
 		}
 		return mdp.CheckDiscount(gamma)
 	}), "gamma", "the discount, a `number` from 0 to 1 (default: the model's)")
-	f.StringVar(&r.Start, "start", "", "a `state`, or a file holding a distribution (default: the model's, else uniform)")
-	f.StringVar(&r.StartAction, "start-action", "", "force the first `action`")
+	f.StringVar(&r.Start, "start", r.Start, "a `state`, or a file holding a distribution (default: the model's, else uniform)")
+	f.StringVar(&r.StartAction, "start-action", r.StartAction, "force the first `action`")
 	f.Var(Parse("", r.addQuantities), "of", "a `list` of j, v, q, occupancy, gradient (default: j,v,q)")
-	f.StringArrayVar(&r.States, "state", nil, "keep only this `state`'s rows; repeatable")
+	f.StringArrayVar(&r.States, "state", r.States, "keep only this `state`'s rows; repeatable")
 	f.Var(Parse("", r.addEstimators), "estimator", "a `list` of realised, mean, geometric, or all (default: realised)")
 	f.VarP(Count(&r.Episodes, 1, estimator.MaxEpisodes), "episodes", "n", "the `count` of episodes a row, such as 1e6 (default: about two seconds' worth)")
 	f.Var(Parse("", func(text string) (err error) {
@@ -57,7 +57,7 @@ func (r *Request) Flags() *pflag.FlagSet {
 	}), "interval", "the `kind`: sound, or student (approximate, no guarantee)")
 	f.Var(Count(&r.Seed, 0, math.MaxUint64), "seed", "the same `number` gives the same output")
 	f.Var(Count(&r.Workers, 1, estimator.MaxWorkers), "workers", "the `count` of goroutines, which never changes a result (default: all cores)")
-	f.StringVar(&r.Axes, "axes", "", "the `order` of an .npz model's axes: action,state,next or state,action,next")
+	f.StringVar(&r.Axes, "axes", r.Axes, "the `order` of an .npz model's axes: action,state,next or state,action,next")
 	return f
 }
 
