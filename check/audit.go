@@ -26,7 +26,7 @@ func (p *Plan) auditScript(ctx context.Context, truths []Truth) error {
 		return nil
 	}
 	var candidates []int
-	for i, r := range p.rows {
+	for i, r := range p.returnRows() {
 		if truths[i].variance != nil && p.cuts[i].Steps > 0 && r.estimator == sim.Realised {
 			candidates = append(candidates, i)
 		}
@@ -56,13 +56,13 @@ func (p *Plan) auditScript(ctx context.Context, truths []Truth) error {
 // history tree is deep. Their return has an exact mean and variance.
 func (p *Plan) auditHeads(ctx context.Context, truths []Truth) error {
 	var cost float64
-	for i, t := range truths {
+	for i, t := range truths[:len(p.returnRows())] {
 		cost += min(p.length(i), float64(t.Bracket.Depth)*p.effort+episodeOverhead)
 	}
 	samplers, ranges := map[int]sim.Sampler{}, map[int]bounds.Ranges{}
 	var jobs []estimator.Job
 	var cells []cell
-	for i, r := range p.rows {
+	for i, r := range p.returnRows() {
 		b := truths[i].Bracket
 		if b.Depth == 0 || p.cuts[i].Steps == 0 || r.estimator != p.options.Estimators[0] {
 			continue

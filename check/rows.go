@@ -168,6 +168,12 @@ func (p *Plan) someRows(count int) []row {
 	return rows
 }
 
+// returnRows returns the rows of J, v and q. They come first, and each is a group
+// of its own.
+func (p *Plan) returnRows() []row {
+	return p.rows[:sort.Search(len(p.rows), func(i int) bool { return !p.rows[i].quantity.IsReturn() })]
+}
+
 // group is the rows that share a stream of episodes: one row of a return, or all
 // the rows of another quantity.
 type group struct{ from, to int }

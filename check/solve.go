@@ -44,8 +44,8 @@ func (p *Plan) Solve(ctx context.Context) error {
 
 // Solvable returns an error if the exact side is known to be out of reach without trying.
 func (p *Plan) Solvable() error {
-	if p.table == nil && p.options.Wants(Occupancy) {
-		return errors.New("the exact occupancy needs a policy with finite memory; write it with start, update and act, or only estimate it")
+	if p.table == nil && p.gamma == 1 && p.options.Wants(Occupancy) {
+		return errors.New("the exact occupancy at gamma 1 needs a policy with finite memory; write it with start, update and act, or only estimate it")
 	}
 	return nil
 }
@@ -88,7 +88,8 @@ func (p *Plan) solveForValues(ctx context.Context, chain *exact.Chain) error {
 
 // solveReturns fills in the rows of J, v and q, which come first.
 func (p *Plan) solveReturns(ctx context.Context, chain *exact.Chain, truths []Truth) error {
-	if len(p.rows) == 0 || !p.rows[0].quantity.IsReturn() {
+	rows := p.returnRows()
+	if len(rows) == 0 {
 		return nil
 	}
 	var values *exact.Values
@@ -103,7 +104,7 @@ func (p *Plan) solveReturns(ctx context.Context, chain *exact.Chain, truths []Tr
 	if p.horizon > 0 && err == nil {
 		truncated, err = chain.Truncate(ctx, p.horizon)
 	}
-	for i := 0; i < len(p.rows) && p.rows[i].quantity.IsReturn() && err == nil; i++ {
+	for i := 0; i < len(rows) && err == nil; i++ {
 		start, t := p.startOf(p.rows[i]), &truths[i]
 		var whole exact.Moments
 		if truncated != nil {

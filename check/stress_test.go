@@ -40,6 +40,20 @@ func TestEveryStatisticAgrees(t *testing.T) {
 	}
 }
 
+func TestTheTreeBracketsTheChainsOccupancy(t *testing.T) {
+	for seed := range uint64(8) {
+		m := mdptest.Model(seed, false)
+		p, o := mdptest.WithMemory(m, seed, 3), strict(0.5, 500, J, Occupancy)
+		want := mdptest.Must(Exact(t.Context(), m, p, o)).Rows
+		o.Horizon = 4
+		for i, row := range agreeing(t, m, policy.Func(p.Act), o).Rows[1:] {
+			if b := row.Exact.Bracket; !span(b.Lower, b.Upper).Meets(around(want[1+i].Exact.Bounded)) || b.Upper-b.Lower > 0.126 {
+				t.Errorf("seed %d: %+v, but the occupancy is %v", seed, b, want[1+i].Exact.Bounded)
+			}
+		}
+	}
+}
+
 // extreme returns a model at the edges of what users bring.
 func extreme(seed uint64) (m *mdp.Model, gamma float64) {
 	r := rng.New(seed, 7, 0)

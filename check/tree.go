@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rollout/rollout/estimator"
+	"github.com/rollout/rollout/estimator/bounds"
 	"github.com/rollout/rollout/exact"
 )
 
@@ -19,6 +20,9 @@ const treeBudget = 800_000
 // solveTree brackets the values of a policy whose memory is not finite.
 func (p *Plan) solveTree(ctx context.Context, truths []Truth) error {
 	if err := p.Solvable(); err != nil {
+		return err
+	}
+	if err := p.bracketOccupancy(ctx, truths); err != nil {
 		return err
 	}
 	if err := p.unroll(ctx, truths); err != nil || p.finite || p.run != nil {
@@ -47,11 +51,6 @@ func (p *Plan) unroll(ctx context.Context, truths []Truth) error {
 	if err != nil {
 		return err
 	}
-	// With no horizon, a tree is deep enough once the rest is lost in rounding.
-	deepest := estimator.MaxHorizon
-	if p.gamma < 1 {
-		deepest = int(min(estimator.MaxHorizon, 1+math.Log(0x1p-53)/math.Log(p.gamma)))
-	}
 	// Allowing for rounding must not carry a bracket to the wrong side of 0.
 	signs := span(math.Inf(-1), math.Inf(1))
 	if lowest, highest := p.model.RewardRange(); lowest >= 0 {
@@ -59,18 +58,62 @@ func (p *Plan) unroll(ctx context.Context, truths []Truth) error {
 	} else if highest <= 0 {
 		signs.Upper = 0
 	}
-	failures := make([]error, len(p.rows))
+	rows := p.returnRows()
+	failures := make([]error, len(rows))
 	var workers errgroup.Group
 	workers.SetLimit(p.options.Workers)
-	for i, r := range p.rows {
+	for i, r := range rows {
 		workers.Go(func() error {
-			b, err := tree.Unroll(ctx, p.startOf(r), cmp.Or(p.horizon, deepest), max(1, int(treeBudget/p.effort)/len(p.rows)))
+			b, err := tree.Unroll(ctx, p.startOf(r), p.deepest(), max(1, int(treeBudget/p.effort)/len(rows)))
 			b.Lower, b.Upper = max(b.Lower, signs.Lower), min(b.Upper, signs.Upper)
 			truths[i], failures[i] = Truth{Bounded: middle(b), Bracket: &b}, err
 			return nil
 		})
 	}
 	return cmp.Or(workers.Wait(), cmp.Or(failures...)) // the first row's error, whatever the workers
+}
+
+// deepest returns the depth past which no tree need go: the horizon, or without
+// one, where the rest is lost in rounding.
+func (p *Plan) deepest() int {
+	if p.horizon > 0 || p.gamma == 1 {
+		return cmp.Or(p.horizon, estimator.MaxHorizon)
+	}
+	return int(min(estimator.MaxHorizon, 1+math.Log(0x1p-53)/math.Log(p.gamma)))
+}
+
+// bracketOccupancy counts the visits of the first steps exactly. An episode that is
+// still running may spend all its later steps in any one state, or none.
+func (p *Plan) bracketOccupancy(ctx context.Context, truths []Truth) error {
+	first := len(p.returnRows())
+	if first == len(p.rows) {
+		return nil
+	}
+	paths, depth, err := p.firstSteps(ctx)
+	if err != nil {
+		return err
+	}
+	visits, rest := make([]float64, p.model.NumStates()), 0.0
+	slack := bounds.Rounding(len(paths)*(depth+1), 1)
+	for _, path := range paths {
+		weight := path.P.Value
+		for _, s := range path.History.States[:path.History.T()] {
+			visits[s], weight = visits[s]+weight, weight*p.gamma
+		}
+		if slack += path.P.Error; !path.History.Ended {
+			rest += weight / (1 - p.gamma)
+		}
+	}
+	slack /= 1 - p.gamma
+	for i, r := range p.rows[first:] {
+		b := exact.Bracket{Depth: depth, Varied: true}
+		if !p.model.Terminal(r.state) {
+			b.Head.Mean = exact.Bounded{Value: visits[r.state], Error: slack}
+			b.Lower, b.Upper = max(0, visits[r.state]-slack), visits[r.state]+rest+slack
+		}
+		truths[first+i] = Truth{Bounded: middle(b), Bracket: &b}
+	}
+	return nil
 }
 
 func middle(b exact.Bracket) exact.Bounded {
