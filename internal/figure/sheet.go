@@ -100,6 +100,9 @@ func (s sheet) heading(title, subtitle string) sheet {
 		s.write(style, vg.Point{X: s.Min.X, Y: s.Max.Y - size/2}, s.fit(style, words, s.Size().X))
 		s = s.crop(0, 0, 0, size+6)
 	}
+	if head, rest, ok := strings.Cut(title, ": "); ok && subtitle == "" && lettering(titleSize-3, black).Width(title) > s.Size().X {
+		title, subtitle = head, rest // rather than lose its middle
+	}
 	line(title, titleSize, black)
 	line(subtitle, textSize, grey)
 	return s

@@ -115,7 +115,7 @@ func readQuestion(w http.ResponseWriter, r *http.Request) (q question, status in
 
 // scriptLine returns the line of the named script that err points to, or 0.
 func scriptLine(err error, name string) int {
-	_, rest, _ := strings.Cut(err.Error(), name+": line ")
+	_, rest, _ := strings.Cut(err.Error(), name+":")
 	digits, _, _ := strings.Cut(rest, ":")
 	line, _ := strconv.Atoi(digits)
 	return line

@@ -5,6 +5,7 @@ import { menu } from "./api.js";
 import { byId, make, say } from "./dom.js";
 import { change, settings, watch } from "./settings.js";
 
+const editor = byId("editor", HTMLDetailsElement);
 const area = byId("script", HTMLTextAreaElement);
 const gutter = byId("gutter", HTMLElement);
 const use = byId("use-script", HTMLButtonElement);
@@ -23,6 +24,7 @@ export function held() {
  */
 export function showFault(words, line) {
   say(byId("script-error", HTMLElement), words);
+  editor.open ||= Boolean(words);
   area.ariaInvalid = String(Boolean(words));
   [...gutter.children].forEach((number, i) => number.classList.toggle("faulty", i + 1 === line));
   const faulty = gutter.children[line - 1];
@@ -43,9 +45,13 @@ area.addEventListener("scroll", () => { gutter.scrollTop = area.scrollTop; });
 
 watch(() => {
   const text = settings.script ?? "";
-  byId("editor", HTMLElement).hidden = settings.policy !== "script";
+  const lines = text.split("\n");
+  editor.hidden = settings.policy !== "script";
+  editor.open ||= held();
+  byId("held", HTMLElement).hidden = !held();
+  area.rows = Math.min(Math.max(lines.length, 6), 15);
   if (area.value !== text) area.value = text;
-  gutter.replaceChildren(...text.split("\n").map((_, i) => make("div", {}, String(i + 1))));
+  gutter.replaceChildren(...lines.map((_, i) => make("div", {}, String(i + 1))));
   gutter.scrollTop = area.scrollTop;
   use.classList.toggle("primary", held());
   save.href = `data:text/plain;charset=utf-8,${encodeURIComponent(text)}`;

@@ -10,7 +10,6 @@ const view = new View("episode-view");
 const slider = byId("step", HTMLInputElement);
 const number = byId("episode", HTMLInputElement);
 const play = byId("play", HTMLButtonElement);
-const steps = byId("history", HTMLElement);
 
 let playing = false;
 let timer = 0;
@@ -25,7 +24,6 @@ export async function showEpisode() {
     slider.max = String(position.of);
     slider.value = String(position.at);
     byId("position", HTMLElement).textContent = `step ${position.at} of ${position.of}`;
-    steps.scrollTop = steps.scrollHeight;
   });
   if (playing && shown && slider.value !== slider.max) timer = setTimeout(() => move(1), playingPace);
   else pause();

@@ -2,7 +2,6 @@
 
 import { narrow } from "./api.js";
 import { byId } from "./dom.js";
-import { held } from "./editor.js";
 import { pause, showEpisode } from "./episode.js";
 import "./form.js";
 import { showLesson } from "./lessons.js";
@@ -18,7 +17,6 @@ function show() {
   cancel();
   pause();
   showError({});
-  byId("held", HTMLElement).hidden = !held();
   for (const tab of tabs) {
     tab.checked = tab.value === name;
     byId(`${tab.value}-view`, HTMLElement).hidden = !tab.checked;

@@ -19,7 +19,7 @@ export function cancel() {
  * @param {Message} message
  */
 export function showError({ error = "", line = 0 }) {
-  say(byId("error", HTMLElement), line ? `The script has a fault on line ${line}.` : error);
+  say(byId("error", HTMLElement), line ? "" : error);
   showFault(line ? error : "", line);
 }
 
@@ -58,7 +58,10 @@ export class View {
     cancel();
     const { signal } = (current = new AbortController());
     showError({});
-    if (held()) return this.#fail();
+    if (held()) {
+      this.empty("command", "command-note");
+      return this.#fail();
+    }
     const needed = { ...settings, script: settings.policy === "script" ? settings.script : "" };
     this.element.ariaBusy = "true";
     for await (const message of ask(path, needed, signal)) {
