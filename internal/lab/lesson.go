@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rollout/rollout/internal/lesson"
+	"github.com/rollout/rollout/internal/report"
 )
 
 // lesson runs a lesson's command on the page's settings, which begin as the
@@ -30,9 +31,10 @@ func (l *Lab) lesson(ctx context.Context, s settings, out reply) error {
 	if err != nil {
 		return err
 	}
+	numbers := report.Document{Tables: outcome.Document.Tables, Footer: outcome.Document.Footer}
 	out.send(message{
 		Text: texts{"subject": strings.Join(outcome.Document.Header, "\n")},
-		HTML: markup{"figure": out.draw(outcome.Figure), "numbers": outcome.Document.HTML(finalRows)},
+		HTML: markup{"figure": out.draw(outcome.Figure), "numbers": numbers.HTML(finalRows)},
 	})
 	return nil
 }

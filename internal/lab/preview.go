@@ -26,7 +26,7 @@ func newPreview(plan *check.Plan) *preview {
 	p := &preview{result: plan.Result()}
 	p.result.Verdict = nil
 	for i, job := range plan.Outline().Jobs {
-		p.sources, p.planned = append(p.sources, plan.Probe(i).Source(p.result.Options.Seed)), append(p.planned, job.Size.Episodes)
+		p.sources, p.planned = append(p.sources, plan.Probe(i).Source(p.result.Options.Seed)), append(p.planned, job.Episodes)
 	}
 	return p
 }

@@ -38,7 +38,7 @@ func (l *Lab) announce(ctx context.Context, s settings, out reply) (*request.Pro
 	outline := plan.Outline()
 	out.send(message{Text: texts{
 		"subject": strings.Join(problem.Subject.Document().Header, "\n"),
-		"status":  "Ready to sample " + report.Plural(len(outline.Jobs), "value") + ", with up to " + report.Plural(outline.Jobs[0].Size.Episodes, "episode") + " each.",
+		"status":  "Ready to sample " + report.Plural(len(outline.Jobs), "value") + ", with up to " + report.Plural(outline.Jobs[0].Episodes, "episode") + " each.",
 	}})
 	return problem, plan, nil
 }
