@@ -46,6 +46,9 @@ func compileError(err error, source []byte) error {
 	if !ok {
 		return err
 	}
+	if strings.HasPrefix(fault.Msg, "got newline") && fault.Pos.Col == 1 {
+		fault.Pos.Line-- // the parser has already passed it
+	}
 	if lines := strings.Split(string(source), "\n"); fault.Pos.Line >= 1 && int(fault.Pos.Line) <= len(lines) {
 		code, _, _ := strings.Cut(lines[fault.Pos.Line-1], "#")
 		for _, p := range pythonisms {

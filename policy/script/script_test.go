@@ -196,6 +196,7 @@ func TestBadScripts(t *testing.T) {
 		returning("sum(r for r in history.rewards)"):            "square brackets",
 		returning("f'{history}'"):                               "f-strings",
 		"x = 1\ny = x // 0":                                     "p.star:2: in <toplevel>: floored division by zero",
+		"\ndef policy(history)\n  pass":                         "p.star:2: syntax error",
 		"while True: pass":                                      "p.star:1: in <toplevel>: stopped at the limit",
 		"x = " + strings.Repeat("(", 100_000):                   "excessive nesting",
 		strings.Repeat("#", script.MaxSourceBytes+1):            "larger than the limit",
