@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	// MaxYAMLBytes limits a YAML file, whose parser holds a tree many times that size.
-	MaxYAMLBytes = 128 << 20
+	// MaxYAMLBytes limits a YAML file. Its parser takes about 90 times a usual
+	// file's size, and 600 times that of dense lists in brackets.
+	MaxYAMLBytes = 3 << 20
 	// maxAliased limits the values that aliases add to a document.
 	maxAliased = 10_000_000
 )

@@ -69,7 +69,7 @@ func Format(x float64) string {
 
 // Flag reads true or false, yes or no, 1 or 0, in any letter case.
 func Flag(text string) (bool, error) {
-	switch strings.ToLower(Whole(text)) {
+	switch strings.ToLower(Whole(strings.Replace(text, ",", ".", 1))) {
 	case "true", "t", "yes", "y", "1":
 		return true, nil
 	case "false", "f", "no", "n", "0":
@@ -88,25 +88,33 @@ func Integer(text string) (int, bool) {
 	return i, err == nil
 }
 
-// Whole turns a whole number that was saved as a float, as pandas's 3.0 and
-// NumPy's 3.000e+00 are, into its usual spelling. Other text stays as it is.
+// Whole turns a whole number that was saved as a float, as pandas's 3.0, NumPy's
+// 3.000e+00 and R's 1e+05 are, into its usual spelling. Other text stays as it is.
 func Whole(text string) string {
-	before, after, ok := strings.Cut(text, ".")
-	if !ok || after == "" {
-		return text
-	}
-	if _, ok := Integer(before); !ok {
-		return text
-	}
-	if strings.Trim(after, "0") == "" {
-		return before
-	}
-	if strings.Contains(after, "e+") {
+	if strings.IndexByte(text, '+') > 0 {
 		if x, err := strconv.ParseFloat(text, 64); err == nil && x == math.Trunc(x) && math.Abs(x) < 1e15 {
 			return Format(x)
 		}
 	}
+	if before, after, _ := strings.Cut(text, "."); after != "" && strings.Trim(after, "0") == "" {
+		if _, ok := Integer(before); ok {
+			return before
+		}
+	}
 	return text
+}
+
+// CommaWhole reads a whole number saved with a decimal comma, such as 3,0. That
+// could also be a pair of coordinates, so the caller needs a reason to ask.
+func CommaWhole(text string) (whole string, ok bool) {
+	if !strings.Contains(text, ",") {
+		return text, false
+	}
+	whole = Whole(strings.Replace(text, ",", ".", 1))
+	if _, ok := Integer(whole); ok {
+		return whole, true
+	}
+	return text, false
 }
 
 // Usual returns the usual spelling of a name: [Whole], with accents composed.
@@ -116,6 +124,9 @@ func Usual(name string) string { return norm.NFC.String(Whole(name)) }
 func Index(names *mdp.Names, text string) (int, bool) {
 	if i, ok := names.Index(text); ok {
 		return i, true
+	}
+	if whole, ok := CommaWhole(text); ok && names.Numbered() && !strings.HasSuffix(text, ",000") { // 1,000 may be a thousand
+		return names.Index(whole)
 	}
 	return names.Index(Usual(text))
 }

@@ -30,7 +30,7 @@ func TestFormatKeepsTheBits(t *testing.T) {
 }
 
 func TestWhole(t *testing.T) {
-	for text, want := range map[string]string{"3.0": "3", "-3.00": "-3", "1.200e+01": "12", "3.5": "3.5", "03.0": "03.0", "1e3": "1e3", "a.0": "a.0"} {
+	for text, want := range map[string]string{"3.0": "3", "-3.00": "-3", "1.200e+01": "12", "3.5": "3.5", "03.0": "03.0", "1e3": "1e3", "a.0": "a.0", "1e+05": "100000", "1.20E+01": "12", "1+1": "1+1", "3,0": "3,0"} {
 		if got := Whole(text); got != want {
 			t.Errorf("Whole(%q) = %q, want %q", text, got, want)
 		}

@@ -47,8 +47,10 @@ func (r *reader) isHeader(cells []string) bool {
 	})
 }
 
-// isSeries recognises the header of a pandas Series without a name.
-func isSeries(header []string) bool { return slices.Equal(header, []string{"", "0"}) }
+// isSeries recognises the header of a pandas Series without a name, or of an R vector.
+func isSeries(header []string) bool {
+	return slices.Equal(header, []string{"", "0"}) || slices.Equal(header, []string{"", "x"})
+}
 
 // headed finds the columns from their headings.
 func (r *reader) headed(header []string) (columns, error) {
@@ -98,6 +100,10 @@ func (r *reader) actionHeading(heading string) (a int, ok bool) {
 			a, fits = i, fits+1
 		}
 	}
+	if place, ok := strings.CutPrefix(name, "V"); ok && fits == 0 { // R heads a matrix V1, V2, ...
+		n, ok := scalar.Integer(place)
+		return n - 1, ok && n >= 1 && n <= r.model.NumActions()
+	}
 	return a, fits == 1
 }
 
@@ -140,6 +146,8 @@ func (r *reader) bare(t *table) (columns, error) {
 	case width == 1:
 		if role := r.role(first.cells[0]); role == sheet.Action || role == sheet.Probability {
 			t.rows = t.rows[1:] // a heading such as "policy", which might have been a title
+		} else if len(t.rows) == states+1 {
+			return columns{}, textfile.Errorf(0, "the %s has %d entries, but the model has %d states; if %.40q is a heading, remove it", r.kind, states+1, states, first.cells[0])
 		}
 		return r.singles(-1, 0), nil
 	case pairs && isMatrix && states <= 2:

@@ -54,22 +54,28 @@ func (r *reader) sheet(text io.Reader) error {
 	if err != nil {
 		return textfile.At(headerLine, err)
 	}
-	if c.state == 0 && t.Header != nil && t.Header[0] == "" && r.onlyCounts(t) {
-		c.state = -1
-	}
 	r.inOrder = c.state < 0
+	if c.state == 0 && t.Header != nil && t.Header[0] == "" {
+		// Whoever counts rows from 1 may count actions so too, and must name them.
+		if r.inOrder = r.onlyCounts(t, 0); r.inOrder || (len(t.rows) == r.model.NumStates() && r.onlyCounts(t, 1)) {
+			c.state = -1
+		}
+	}
 	return r.rows(t, c)
 }
 
-// onlyCounts reports whether the first column is pandas's 0, 1, 2, ... beside states that have other names.
-func (r *reader) onlyCounts(t *table) bool {
+// onlyCounts reports whether the first column numbers the rows, as pandas does
+// from 0 and R from 1, beside states that have other names.
+func (r *reader) onlyCounts(t *table, from int) bool {
 	for i, row := range t.rows {
-		if n, ok := scalar.Integer(row.cells[0]); !ok || n != i {
+		if n, ok := scalar.Integer(row.cells[0]); !ok || n != from+i {
 			return false
 		}
 	}
-	_, named := r.model.States().Index("0")
-	return !named
+	return slices.ContainsFunc(t.rows, func(row row) bool {
+		_, named := r.model.States().Index(row.cells[0])
+		return !named
+	})
 }
 
 func (r *reader) rows(t *table, c columns) error {

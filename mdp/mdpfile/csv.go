@@ -23,6 +23,9 @@ type csvReader struct {
 	rows    int
 	modelID string // the one value of the idoutcome column
 
+	// Whether some state, and some action, is anything but a number such as 3,0.
+	plainState, plainAction bool
+
 	// Rows mostly come in order, so the last state and action save two look-ups.
 	lastState, lastAction string
 	s, a                  int
@@ -62,6 +65,7 @@ func (r *csvReader) row(row []string) error {
 		return err
 	}
 	if state == "" || action == "" || next == "" {
+		r.noteSpellings(state, action, next)
 		return r.partialRow(row, state, action)
 	}
 	o, err := r.outcome(row)
@@ -71,6 +75,7 @@ func (r *csvReader) row(row []string) error {
 		}
 		return err
 	}
+	r.noteSpellings(state, action, next)
 	if state != r.lastState {
 		r.lastState, r.s = state, r.states.index(r.builder, state, r.Line)
 	}
@@ -170,6 +175,11 @@ func (r *csvReader) build() (*mdp.Model, error) {
 	}
 	if err := r.states.checkSpellings(); err != nil {
 		return nil, err
+	}
+	if !r.plainState || !r.plainAction {
+		if err := r.renumber(); err != nil {
+			return nil, err
+		}
 	}
 	r.builder.TerminalByDefault()
 	r.states.noteTerminals(r.builder)

@@ -23,6 +23,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"savetxt":    "# s,a,next,p,r,end\n1.0e+00,0.0e+00,1.0e+00,2.5e-01,-1.2345e+03,0.0e+00\n1.0e+00,0.0e+00,3.0e+00,7.5e-01,0.0e+00,1.0e+00\n",
 		"german":     "\ufeffsep=;\r\nMein 5\" Modell;;;\r\n;;;\r\n State ;ACTION;Next State;Probability;Reward;End;Note;;\r\n1;0;1;0,25;-1.234,5;FALSE;a, b;;\r\n;;;\r\n1;0;3;75 %;0;TRUE;;;\r\n",
 		"percentage": "state\taction\tnext\tProbability (%)\treward\tend\n1\t0\t1\t25\t-1,234.50\t\n1\t0\t3\t75\t0\t1\n",
+		"floats":     ";s;a;next;p;r;end\n0;1,0;0,0;3,0;0,75;0,0;1,0\n1;1,0;0,0;1,0;0,25;-1234,5;0,0\n",
 		"macintosh":  "title\rs,a,next,p,r,end\r1,0,1,0.25,-1234.5,0\r1,0,3,0.75,0,1\r",
 		"joined":     "s,a,next,p,r,end\n1,0,1,0.25,-1234.5,0\n# the second part\ns,a,next,p,r,end\n1,0,3,0.75,0,1\n",
 	} {
@@ -46,6 +47,23 @@ func TestCSVDecimalMarkComesFromTheFile(t *testing.T) {
 func TestCSVAccentsHaveOneSpelling(t *testing.T) {
 	m := loadText(t, "m.csv", "s,a,next\ncaf\u00e9,a,caf\u00e9\ncafe\u0301,b,'cafe\u0301\n'cafe\u0301,,")
 	wantSame(t, fmt.Sprintf("%+q %v", nameList(m.States()), m.Available(0)), `["caf\u00e9" "cafe\u0301"] [0 1]`)
+}
+
+func TestCSVNamesWithCommas(t *testing.T) {
+	for rows, want := range map[string]string{
+		"2,0;1,0;0,0\n2,0;0,0;1,0": "[0 1 2] [0 1]",
+		"x;1,0;x\nx;0,0;x":         "[x] [0 1]",
+		"1,0;go;0,0\n0,0;go;0,1":   "[1,0 0,0 0,1] [go]",
+		"'1,0;go;'0,0":             "[1,0 0,0] [go]",
+	} {
+		m := loadText(t, "m.csv", "s;a;next\n"+rows)
+		wantSame(t, fmt.Sprint(nameList(m.States()), nameList(m.Actions())), want)
+	}
+}
+
+func TestExcelUnicodeText(t *testing.T) {
+	text := "\xff\xfe" + strings.Join(strings.Split("s\ta\tnext\tr\r\nx\tgo\tx\t2\r\n", ""), "\x00") + "\x00"
+	wantSame(t, lawOf(loadText(t, "m.txt", text)), lawOf(loadText(t, "m.csv", "s,a,next,r\nx,go,x,2")))
 }
 
 func TestCSVCostColumn(t *testing.T) {

@@ -27,8 +27,8 @@ type Options struct {
 }
 
 // Read reads a model, and names it after the file. The extension, in any letter
-// case, gives the format: .yaml, .yml, .json, .csv, .tsv, .mdp or .pomdp, each
-// perhaps with .gz; or .npz.
+// case, gives the format: .yaml, .yml, .json, .csv, .tsv, .txt, .mdp or .pomdp,
+// each perhaps with .gz; or .npz.
 func Read(path string, o Options) (*mdp.Model, error) {
 	m, err := read(path, o)
 	if err != nil {
@@ -45,12 +45,12 @@ func read(path string, o Options) (m *mdp.Model, err error) {
 		return readNPZ(path, name, o.Axes)
 	case isDocument:
 		parse = func(r io.Reader, name string) (*mdp.Model, error) { return readNative(r, name, syntax) }
-	case sheet.Is(ext):
+	case sheet.Is(ext) || ext == ".txt": // Excel's name for tab-separated text
 		parse = readCSV
 	case ext == ".mdp" || ext == ".pomdp":
 		parse = readCassandra
 	default:
-		return nil, errors.New("cannot tell the model's format; name the file .yaml, .json, .csv, .tsv, .mdp or .pomdp (each may add .gz), or .npz")
+		return nil, errors.New("cannot tell the model's format; name the file .yaml, .json, .csv, .tsv, .txt, .mdp or .pomdp (each may add .gz), or .npz")
 	}
 	if o.Axes != "" {
 		return nil, errors.New("an order of axes applies only to .npz files; leave it out")

@@ -95,6 +95,21 @@ func TestWriteSaysWhatIsLost(t *testing.T) {
 	}
 }
 
+func TestYAMLLimitHoldsBothWays(t *testing.T) {
+	b := mdp.NewBuilder("m")
+	for i := range 3000 {
+		name := fmt.Sprint(strings.Repeat("s", 900), i)
+		b.Transition(name, "a", name, 1, 0)
+	}
+	_, errWrite := Write(filepath.Join(t.TempDir(), "m.yaml"), mdptest.Must(b.Build()))
+	_, errRead := Read(saveText(t, "m.yaml", strings.Repeat("#\n", 2<<20+1)), Options{})
+	for _, err := range []error{errWrite, errRead} {
+		if !strings.Contains(fmt.Sprint(err), "3 MiB for YAML; use JSON or CSV") {
+			t.Errorf("got the error %v", err)
+		}
+	}
+}
+
 func TestWriteRefusesAndKeepsTheOldFile(t *testing.T) {
 	b := mdp.NewBuilder("m")
 	b.Transition(" padded", strings.Repeat("a", 2000), " padded", 1, 0)

@@ -64,6 +64,7 @@ var mixedFiles = map[string]string{
 	"long.csv":     "My policy\n\nProb;State;Action;Note\n1;high;search\n0,25;low;search;rarely\n0,75;low;recharge",
 	"labelled.csv": "State,Recharge,Search,Wait\nlow,0.75,0.25,\nhigh,,1,0",
 	"pandas.csv":   ",0,1,2\n0,1.0,0.0,0.0\n1,0.25,0.0,0.75\n2,0.0,0.0,0.0",
+	"r.csv":        "\"\";\"V1\";\"V2\";\"V3\"\n\"1\";1;0;0\n\"2\";0,25;0;0,75\n\"3\";0;0;0",
 	"named.csv":    "search,wait,recharge\n1,0,0\n0.25,0,0.75\n0,0,0",
 	"bare.tsv":     "1\t0\t0\n0.25\t0\t0.75\n0\t0\t0",
 	"savetxt.txt":  "1.0e+00 0.0e+00 0.0e+00\n2.5e-01 0.0e+00 7.5e-01\n0.0e+00 0.0e+00 0.0e+00",
@@ -85,6 +86,7 @@ func TestReadShapes(t *testing.T) {
 		"column.csv":  "action\n1.0\n2.0\n0.0",
 		"headed.csv":  "policy\nwait\nrecharge\n-1",
 		"series.csv":  ",0\nhigh,wait\nlow,recharge",
+		"r.csv":       "\"\",\"x\"\n\"1\",\"wait\"\n\"2\",\"recharge\"\n\"3\",NA",
 		"vector.npy":  npy("3,", 1, 2, 0),
 	} {
 		wantPolicy(t, save(t, file, text), robot, "[0 1][0 0 1][]")
@@ -100,6 +102,20 @@ func TestNamesWinOverSpecialWords(t *testing.T) {
 	}
 	fromOne := model(t, "transitions: {1: &r {1: {to: 1, reward: 1}, 2: {to: 2}}, 2: *r}")
 	wantPolicy(t, save(t, "p.json", "[1, 2]"), fromOne, "[1 0][0 1]")
+}
+
+func TestNumberedRows(t *testing.T) {
+	m := model(t, "transitions: {0: &r {0: {to: 0, reward: 1}, 1: {to: 1}}, 1: *r}")
+	wantPolicy(t, save(t, "p.csv", "state;action\n1,0;0,0\n0,0;1,0"), m, "[0 1][1 0]")
+	wantPolicy(t, save(t, "p.csv", ",action\n1,1\n2,0"), m, "[0 1][1 0]")
+	for text, want := range map[string]string{
+		",x\n1,1\n2,2\n3,1":         `unknown action "1"`, // R would mean the first, and a list the second
+		"0\nwait\nrecharge\nwait\n": `if "0" is a heading`,
+	} {
+		if _, err := policyfile.Read(save(t, "p.csv", text), robot); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%q: got the error %v, want %q", text, err, want)
+		}
+	}
 }
 
 func TestStatesWhereTheEpisodeIsOver(t *testing.T) {
