@@ -16,38 +16,49 @@ import (
 const (
 	auditBudget = policyCallBudget / 8
 	auditRows   = 5
+	auditSteps  = 500 // of an episode, for a policy that has a table
 )
 
 // auditScript runs the policy itself, for a few rows, through the plain sampler.
 // The tuned sampler and the solver both work from its table, so they would agree
 // even if that were wrong.
-func (p *Plan) auditScript(ctx context.Context, truths []Truth) error {
-	if _, isTable := p.policy.(*policy.Table); isTable {
+func (p *Plan) auditScript(ctx context.Context, _ []Truth) error {
+	if _, isTable := p.policy.(*policy.Table); isTable || len(p.returnRows()) == 0 {
 		return nil
 	}
 	var candidates []int
 	for i, r := range p.returnRows() {
-		if truths[i].variance != nil && p.cuts[i].Steps > 0 && r.estimator == sim.Realised {
+		if p.cuts[i].Steps > 0 && r.estimator == p.options.Estimators[0] {
 			candidates = append(candidates, i)
 		}
 	}
+	horizon := min(p.horizon, auditSteps)
+	truncated, err := exact.NewChain(p.table, p.gamma).Truncate(ctx, horizon)
+	if err != nil {
+		return err
+	}
+	ranges, err := p.bounds.Ranges(ctx, horizon, bounds.Scoring{})
+	if err != nil {
+		return err
+	}
 	// The table's idle nodes mean nothing to the policy itself, which plays on for nothing.
-	plain := sim.NewPlain(p.model, p.policy, sim.Rules{Discount: p.gamma, Horizon: p.horizon})
+	plain := sim.NewPlain(p.model, p.policy, sim.Rules{Discount: p.gamma, Horizon: horizon})
 	var jobs []estimator.Job
 	var cells []cell
 	count := min(auditRows, len(candidates))
 	for k := range count {
 		i := candidates[k*len(candidates)/count]
-		r, length := p.rows[i], p.length(i)
-		if p.bounds.Idle() != nil {
-			length = float64(p.horizon)
+		r, length := p.rows[i], float64(horizon)
+		if p.bounds.Idle() == nil {
+			length = min(length, p.length(i))
+		}
+		moments, err := truncated.At(p.startOf(r))
+		if err != nil {
+			return err
 		}
 		source := plain.From(p.startOf(r), r.stream(p.options.Seed, forAudit))
-		jobs = append(jobs, estimator.Returns(source, p.jobs[i].Statistics[0], p.auditSize(i, length, length*float64(count))))
-		cells = append(cells, cell{
-			label: p.label(r) + ", from the policy itself and not its table,", row: none, informative: true,
-			moments: &exact.Moments{Mean: *truths[i].Truncated, Variance: *truths[i].variance},
-		})
+		jobs = append(jobs, estimator.Returns(source, p.returnStatistic(ranges, i), p.auditSize(i, length, length*float64(count))))
+		cells = append(cells, cell{label: p.label(r) + ", from the policy itself and not its table,", row: none, moments: &moments})
 	}
 	return p.audit(ctx, jobs, cells)
 }

@@ -73,7 +73,7 @@ func (p *Plan) settleRows(ctx context.Context) (err error) {
 		if err := p.bound(ctx); err != nil {
 			return err
 		}
-		p.note("There are too many rows to sample well, so these are J and a seeded choice of %d of the %d of v and q. Name the quantities or states to choose yourself.",
+		p.note("The budget is too small to sample every row well, so these are J and a seeded choice of %d of the %d of v and q. Name the quantities or states to choose yourself.",
 			len(p.rows)/len(p.options.Estimators)-1, all)
 	}
 	return nil
@@ -105,6 +105,9 @@ func (p *Plan) bound(ctx context.Context) (err error) {
 // allows some episodes.
 func (p *Plan) longestHorizon() int {
 	longest := p.budget() / fewestEpisodes
+	if p.options.Wants(Occupancy) || p.options.Wants(Gradient) {
+		longest = min(longest, recordingBudget/fewestEpisodes)
+	}
 	if p.options.Episodes > 0 || p.options.Precision > 0 {
 		longest = max(longest, 1e6)
 	}
@@ -112,11 +115,10 @@ func (p *Plan) longestHorizon() int {
 }
 
 func (p *Plan) chooseHorizon(ctx context.Context) (int, error) {
-	scale := p.bounds.Values().Magnitude()
+	weight := p.options.NegligibleWeight(p.bounds.Values())
 	if p.options.Wants(Occupancy) {
-		scale = max(scale, p.bounds.Remaining())
+		weight = min(weight, p.options.NegligibleWeight(span(0, p.bounds.Remaining())))
 	}
-	weight := p.options.NegligibleWeight(scale)
 	horizon, err := p.bounds.Horizon(ctx, weight, p.longestHorizon())
 	if err != nil || !p.options.Wants(Gradient) {
 		return horizon, err

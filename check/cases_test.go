@@ -195,6 +195,14 @@ func TestTruncationIsInTheInterval(t *testing.T) {
 	}
 }
 
+func TestTheDefaultHorizonLeavesNoVisibleBias(t *testing.T) {
+	for _, spread := range []float64{0.01, 0} {
+		m := modelOf(edge{"s", "a", "s", 0.5, 100 - spread}, edge{"s", "a", "s", 0.5, 100 + spread})
+		row := agreeing(t, m, policy.Uniform(m), strict(0.99, 2000, J)).Rows[0]
+		near(t, "the truncated value", row.Exact.Truncated.Value, 10_000, max(row.Sampled.Width()/100, 1e-9))
+	}
+}
+
 func TestForcedFirstAction(t *testing.T) {
 	m := modelOf(edge{"s", "a", "end", 1, 1}, edge{"s", "b", "end", 1, 0})
 	rows := agreeing(t, m, mdptest.Must(policy.Deterministic(m, []int{0, 0})), strict(0.9, 100, V, Q)).Rows

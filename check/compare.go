@@ -93,7 +93,7 @@ func (c *contest) blame(k int, err error) error {
 	return nil
 }
 
-// plan gives all the candidates the longest horizon that any needs.
+// plan gives all the candidates the longest horizon that any needs and all can afford.
 func (c *contest) plan(ctx context.Context, m *mdp.Model, o Options) error {
 	horizon, finite := 0, false
 	for k, candidate := range c.candidates {
@@ -109,10 +109,18 @@ func (c *contest) plan(ctx context.Context, m *mdp.Model, o Options) error {
 		}
 	}
 	for _, p := range c.plans {
+		horizon = cmp.Or(o.Horizon, min(horizon, p.longestHorizon()))
+	}
+	for _, p := range c.plans {
+		was, err := p.bounds.Cuts(ctx, p.horizon)
+		if err != nil {
+			return err
+		}
 		cuts, err := p.bounds.Cuts(ctx, horizon)
 		if err != nil {
 			return err
 		}
+		p.cuts[0].Steps *= (cuts[0].Steps + 1) / (was[0].Steps + 1) // keeping what a pilot found
 		if p.horizon, p.finite, p.cuts[0].Tail = horizon, finite, cuts[0].Tail; finite {
 			p.cuts[0].Tail = bounds.Interval{}
 		}

@@ -24,7 +24,11 @@ func (p *Plan) makeJobs(ctx context.Context) error {
 			}
 			ranges[e] = r
 		}
-		recorded := p.size(p.length(g), p.length(g), min(budget, recordingBudget))
+		length := p.length(g)
+		if rows[0].quantity == Gradient { // a step adds to the row of every action
+			length *= 1 + float64(p.model.NumPairs())/float64(4*p.model.NumStates())
+		}
+		recorded := p.size(length, length, min(budget, recordingBudget))
 		switch rows[0].quantity {
 		case Occupancy:
 			p.jobs = append(p.jobs, p.occupancyJob(rows, p.cuts[g], recorded))
@@ -112,7 +116,7 @@ func (p *Plan) gradientJob(rows []row, cut bounds.Cut, ranges bounds.Ranges, siz
 			statistics[i] = estimator.Statistic{Range: taken.Union(passed).Scale(most), Tail: tail, Rounding: 2 * most * ranges.Rounding}
 		}
 	}
-	first, forced := p.firstRows(rows), forcedStates(p.options.Start)
+	first, forced, power := p.firstRows(rows), forcedStates(p.options.Start), powers(p.gamma, p.horizon)
 	return estimator.Measure(p.source(rows[0]), statistics, size, func(h *mdp.History, x *estimator.Vector) {
 		toGo := 0.0
 		for t := h.T() - 1; t >= 0; t-- {
@@ -121,7 +125,7 @@ func (p *Plan) gradientJob(rows []row, cut bounds.Cut, ranges bounds.Ranges, siz
 			if first[s] == none || toGo == 0 || (t == 0 && forced[s]) {
 				continue
 			}
-			term := math.Pow(p.gamma, float64(t)) * toGo
+			term := power(t) * toGo
 			for i, pi := range p.table.Probabilities(s) {
 				score := -pi
 				if p.model.Available(s)[i] == h.Actions[t] {
@@ -131,6 +135,19 @@ func (p *Plan) gradientJob(rows []row, cut bounds.Cut, ranges bounds.Ranges, siz
 			}
 		}
 	})
+}
+
+// powers returns γ^t as a function of t ≤ most, much faster than math.Pow.
+func powers(gamma float64, most int) func(t int) float64 {
+	const stride = 1024
+	fine, coarse := make([]float64, stride), make([]float64, most/stride+1)
+	for k := range fine {
+		fine[k] = math.Pow(gamma, float64(k))
+	}
+	for k := range coarse {
+		coarse[k] = math.Pow(gamma, float64(k*stride))
+	}
+	return func(t int) float64 { return coarse[t/stride] * fine[t%stride] }
 }
 
 // certain reports whether the action at position i is always taken or never.

@@ -125,7 +125,9 @@ func middle(b exact.Bracket) exact.Bounded {
 }
 
 // informative reports whether a tree says anything that sampling could
-// contradict: it met rewards that vary, or it reached the end of its episodes.
+// contradict: it met rewards that vary, or it followed to the end a return that is
+// certain and is not 0.
 func (p *Plan) informative(b *exact.Bracket) bool {
-	return b.Varied || b.Depth >= p.horizon || (b.Upper-b.Lower <= 1e-9*math.Abs(b.Head.Mean.Value) && b.Head.Mean.Value != 0)
+	head := math.Abs(b.Head.Mean.Value)
+	return b.Varied || (head > 0 && (b.Depth >= p.horizon || b.Upper-b.Lower <= 1e-9*head))
 }

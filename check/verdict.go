@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/rollout/rollout/estimator"
 	"github.com/rollout/rollout/estimator/bounds"
@@ -77,15 +78,11 @@ func judge(cells []cell, beta float64) (Verdict, []float64) {
 
 // sharpness returns the extremes of the gaps that count, or +Inf if none does.
 func sharpness(cells []cell, gaps []float64) (smallest, largest float64) {
-	for _, random := range []bool{true, false} {
-		smallest, largest = math.Inf(1), 0
-		for i, c := range cells {
-			if c.informative && !math.IsInf(gaps[i], 1) && c.random() == random {
-				smallest, largest = min(smallest, gaps[i]), max(largest, gaps[i])
-			}
-		}
-		if !math.IsInf(smallest, 1) {
-			break
+	random := slices.ContainsFunc(cells, func(c cell) bool { return c.informative && c.random() })
+	smallest = math.Inf(1)
+	for i, c := range cells {
+		if c.informative && !math.IsInf(gaps[i], 1) && c.random() == random {
+			smallest, largest = min(smallest, gaps[i]), max(largest, gaps[i])
 		}
 	}
 	return smallest, max(smallest, largest)

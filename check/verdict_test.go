@@ -170,6 +170,13 @@ func TestInconclusive(t *testing.T) {
 	if v := mdptest.Must(Run(t.Context(), coin, policy.Uniform(coin), strict(1, 2))).Verdict; v.Outcome != Inconclusive {
 		t.Errorf("two tosses: got %+v", v)
 	}
+	if maze := builtIn("maze"); mdptest.Must(Run(t.Context(), maze, policy.Uniform(maze), strict(1, 1))).Verdict.Outcome != Inconclusive {
+		t.Error("the rows that are certain decided a verdict on one episode")
+	}
+	short := strict(0.99, 200, J)
+	if short.Horizon = 3; mdptest.Must(Run(t.Context(), lake, policy.Func(policy.Uniform(lake).Act), short)).Verdict.Outcome != Inconclusive {
+		t.Error("a tree that reached the horizon but no reward decided the verdict")
+	}
 	r := mdptest.Must(Run(t.Context(), lake, policy.Func(policy.Uniform(lake).Act), strict(0.99, 200, J)))
 	if v := r.Verdict; v.Outcome != Inconclusive || !strings.Contains(v.Reasons[0], "start, update and act") || !r.Rows[0].Holds() {
 		t.Errorf("a tree that stops short of the goal: got %+v", v)

@@ -46,12 +46,17 @@ func (s Sampling) Validate() error {
 }
 
 // NegligibleWeight returns how small γ^T·p_T must be for truncation not to matter
-// beside the sampling error, if what is cut off may be worth ±scale.
-func (s Sampling) NegligibleWeight(scale float64) float64 {
+// beside the sampling error, if what is cut off is worth something in values.
+func (s Sampling) NegligibleWeight(values bounds.Interval) float64 {
 	if s.Precision > 0 {
-		return min(0.1, s.Precision/50/scale)
+		return min(0.1, s.Precision/50/values.Magnitude())
 	}
-	return 0.1 / float64(cmp.Or(s.Episodes, DefaultEpisodes))
+	weight := 0.1 / float64(cmp.Or(s.Episodes, DefaultEpisodes))
+	// Rewards of 100 ± 0.01 give a narrow interval, but a tail that is not small.
+	if 2*values.Width() < values.Magnitude() {
+		return min(weight, max(0x1p-50, weight*2*values.Width()/values.Magnitude()))
+	}
+	return weight
 }
 
 // Size returns the size of a job, given the episodes to plan if s does not say.
@@ -83,7 +88,7 @@ func Simulate(ctx context.Context, simulator sim.Simulator, p policy.Policy, gam
 	horizon := s.Horizon
 	if gamma < 1 {
 		values = rewards.Scale(1 / (1 - gamma))
-		enough := math.Ceil(math.Log(s.NegligibleWeight(values.Magnitude())) / math.Log(gamma))
+		enough := math.Ceil(math.Log(s.NegligibleWeight(values)) / math.Log(gamma))
 		horizon = cmp.Or(horizon, int(min(max(1, enough), MaxHorizon)))
 	} else if horizon == 0 {
 		return Estimate{}, errors.New("at gamma 1 a simulator needs a horizon, since nothing bounds the length of its episodes")

@@ -65,7 +65,11 @@ func stepTable(s Subject, first int64, episodes []*mdp.History) Table {
 		episode, t int32
 		sum        float64
 	}
-	var steps []step
+	total := 0
+	for _, h := range episodes {
+		total += h.T()
+	}
+	steps := make([]step, 0, total)
 	for e, h := range episodes {
 		sum, weight := 0.0, 1.0
 		for t, r := range h.Rewards {

@@ -62,7 +62,7 @@ func DigitsFor(intervals []bounds.Interval) Digits {
 		if math.IsInf(i.Width(), 0) || math.IsNaN(i.Width()) {
 			continue
 		}
-		if size = max(size, i.Magnitude()); i.Width() > 1e-9*i.Magnitude() {
+		if size = max(size, i.Magnitude()); i.Width() > min(1e-9*i.Magnitude(), 1e-5) {
 			widths = append(widths, i.Width())
 		}
 	}

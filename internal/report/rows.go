@@ -25,7 +25,8 @@ func shapeOf(r *check.Result) (s shape) {
 		if e := row.Sampled; e != nil {
 			s.sampled, s.uneven = true, s.uneven || e.Episodes != r.Rows[0].Sampled.Episodes
 			tail := e.Statistic.Tail
-			s.tailMatters = s.tailMatters || (tail.Magnitude() > (e.Width()-tail.Width())/10 && tail.Magnitude() > 1e-3*math.Abs(e.Mean) && r.Options.Horizon > 0)
+			outside := e.Mean < e.Lower-e.Statistic.Allowance() || e.Mean > e.Upper+e.Statistic.Allowance()
+			s.tailMatters = s.tailMatters || outside || (tail.Magnitude() > (e.Width()-tail.Width())/10 && tail.Magnitude() > 1e-3*math.Abs(e.Mean) && r.Options.Horizon > 0)
 		}
 		if t := row.Exact; t != nil {
 			s.exact, s.brackets = true, t.Bracket != nil
