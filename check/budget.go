@@ -143,7 +143,7 @@ func (p *Plan) cost() (steps float64) {
 // size returns the size of a job whose episodes have the given length, among jobs
 // that take cost steps for one episode each and share a budget.
 func (p *Plan) size(length, cost, budget float64) estimator.Size {
-	return p.options.Size(affordable(cost, budget), estimator.BlockSize(length, budget/1024))
+	return p.options.Size(affordable(cost, budget), estimator.BlockSize(length, budget/256))
 }
 
 // affordable returns the episodes that a budget allows, rounded down to two digits.

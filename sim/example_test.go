@@ -36,12 +36,12 @@ func Example() {
 	fmt.Println(returns, "in", work.Steps, "steps")
 
 	var h mdp.History
-	if err := source.Record(ctx, 2, &h); err != nil {
+	if err := source.Record(ctx, 0, &h); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(m.FormatHistory(&h, 10))
 	// Output:
-	// [1 0 1 0] in 6 steps
+	// [1 0 0 0] in 5 steps
 	// playing -toss/1-> playing -toss/0-> out
 }
 

@@ -16,6 +16,8 @@ type fuser struct {
 	next     []int   // by branch: the node it leads to, or policy.Ended
 	labelled bool    // whether to keep meanings
 	meanings []label // by branch
+	sequels  []label // by branch: the second step, if a draw takes two
+	steps    *[2]fuser
 	alias    kernel.Alias
 }
 
@@ -42,7 +44,7 @@ func (f *fuser) count(n int) int {
 }
 
 func (f *fuser) reset() {
-	f.branches, f.next, f.meanings = f.branches[:0], f.next[:0], f.meanings[:0]
+	f.branches, f.next, f.meanings, f.sequels = f.branches[:0], f.next[:0], f.meanings[:0], f.sequels[:0]
 }
 
 // node makes the branches of a step from node n.
@@ -126,8 +128,8 @@ func (f *fuser) fill(row []kernel.Slot) {
 }
 
 // label writes what each side of each slot of the branches' row stands for.
-func (f *fuser) label(row [][2]label) {
+func (f *fuser) label(row [][2]label, meanings []label) {
 	for c, column := range f.alias.Columns(len(row), f.branches) {
-		row[c] = [2]label{f.meanings[column.Branch[0]], f.meanings[column.Branch[1]]}
+		row[c] = [2]label{meanings[column.Branch[0]], meanings[column.Branch[1]]}
 	}
 }

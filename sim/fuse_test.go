@@ -40,9 +40,22 @@ func TestARareEventKeepsItsProbabilityAndReward(t *testing.T) {
 	for _, estimator := range []Estimator{Realised, Geometric} {
 		tuned := mdptest.Must(NewTuned(t.Context(), policy.Uniform(m), Rules{Discount: 0.9, Horizon: 9, Estimator: estimator}, 1))
 		forced := tuned.From(mdp.FromAction(0, 0), Stream{}).(*tunedSource)
-		for want, row := range map[float64][]kernel.Slot{1e-12 / 3: tuned.table.Slots(tuned.rows[0]), 1e-12: forced.walk.Opening} {
-			if got := chanceOf(row, jackpot); math.Abs(got-want) > 0x1p-63 {
-				t.Errorf("estimator %d: the jackpot has probability %v, want %v", estimator, got, want)
+		lossThenWin := (1 - 1e-12) / 3 * 1e-12 / 3
+		if estimator == Geometric { // it must go on, and undiscounted the other order pays the same
+			lossThenWin *= 0.9 * 2
+		}
+		single := mdptest.Must(NewUndoubled(policy.Uniform(m), tuned.rules))
+		for name, c := range map[string]struct {
+			row          []kernel.Slot
+			reward, want float64
+		}{
+			"one step":     {single.table.Slots(single.rows[0]), jackpot, 1e-12 / 3},
+			"forced":       {forced.walk.Opening, jackpot, 1e-12},
+			"first of two": {tuned.table.Halves().Slots(tuned.rows[0]), jackpot, 1e-12 / 3},
+			"after a loss": {tuned.table.Slots(tuned.rows[0]), -1 + float64(tuned.rules.decay()*jackpot), lossThenWin},
+		} {
+			if got := chanceOf(c.row, c.reward); math.Abs(got-c.want) > 0x1p-63 {
+				t.Errorf("estimator %d, %s: the jackpot has probability %v, want %v", estimator, name, got, c.want)
 			}
 		}
 	}

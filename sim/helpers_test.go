@@ -47,10 +47,15 @@ func eachSampler(t *testing.T, table *policy.Table, rules sim.Rules, test func(*
 	t.Helper()
 	t.Run("plain", func(t *testing.T) { test(t, sim.NewPlain(table.Model(), table, rules)) })
 	t.Run("tuned", func(t *testing.T) { test(t, tuned(table, rules)) })
+	t.Run("undoubled", func(t *testing.T) { test(t, undoubled(table, rules)) })
 }
 
 func tuned(table *policy.Table, rules sim.Rules) *sim.Tuned {
 	return mdptest.Must(sim.NewTuned(context.Background(), table, rules, 2))
+}
+
+func undoubled(table *policy.Table, rules sim.Rules) *sim.Tuned {
+	return mdptest.Must(sim.NewUndoubled(table, rules))
 }
 
 // tabulated returns p as a table that covers every start.

@@ -32,14 +32,20 @@ func (l *lazyLabels) get(build func() ([][2]label, error)) ([][2]label, error) {
 	return *l.made.Load(), nil
 }
 
+// tableLabels returns those of each slot's first step, and then of its second.
 func (t *Tuned) tableLabels(ctx context.Context) ([][2]label, error) {
 	return t.labels.get(func() ([][2]label, error) {
-		labels := make([][2]label, t.table.Len())
+		labels := make([][2]label, t.table.Len()*t.table.Stride())
 		return labels, t.eachNode(ctx, func(f *fuser, n int) {
+			if t.rests(n) {
+				return
+			}
 			f.labelled = true
-			f.node(n)
+			f.draw(n, false)
 			first, end := t.table.Span(t.rows[n])
-			f.label(labels[first:end])
+			if f.label(labels[first:end], f.meanings); t.table.Stride() == 2 {
+				f.label(labels[t.table.Len():][first:end], f.sequels)
+			}
 		})
 	})
 }
@@ -48,7 +54,7 @@ func (s *tunedSource) openingLabels() ([][2]label, error) {
 	return s.labels.get(func() ([][2]label, error) {
 		f, labels := fuser{Tuned: s.tuned, labelled: true}, make([][2]label, len(s.walk.Opening))
 		f.opening(s.start)
-		f.label(labels)
+		f.label(labels, f.meanings)
 		return labels, nil
 	})
 }
@@ -72,12 +78,19 @@ func (s *tunedSource) Record(ctx context.Context, index int64, h *mdp.History) e
 			push(h, m, opening[slot][side])
 		}
 	}
-	for !cursor.Ended() && h.T() < s.walk.Horizon {
-		if h.T()%stepsPerCheck == 0 && ctx.Err() != nil {
+	sequels := labels[s.tuned.table.Len():]
+	for draws := 0; !cursor.Ended() && h.T() < s.walk.Horizon; draws++ {
+		if draws%stepsPerCheck == 0 && ctx.Err() != nil {
 			break
 		}
 		slot, side := cursor.Step()
-		push(h, m, labels[slot][side])
+		if push(h, m, labels[slot][side]); len(sequels) == 0 || sequels[slot][side].position == noStep {
+			continue
+		}
+		if h.T() == s.walk.Horizon { // cut in the middle of a draw
+			return ctx.Err()
+		}
+		push(h, m, sequels[slot][side])
 	}
 	h.Ended = cursor.Ended()
 	return ctx.Err()

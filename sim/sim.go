@@ -59,6 +59,6 @@ type Source interface {
 	// Returns sets returns[i] to the score of episode first+i.
 	Returns(ctx context.Context, first int64, returns []float64) (Work, error)
 	// Record writes the episode of the given index into h, reusing its storage.
-	// It is the very episode that Returns scores.
+	// It is the very episode that Returns scores, though the sums may round differently.
 	Record(ctx context.Context, index int64, h *mdp.History) error
 }

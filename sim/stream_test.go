@@ -33,7 +33,9 @@ func eachSource(t *testing.T, test func(t *testing.T, m *mdp.Model, rules sim.Ru
 			test(t, m, rules, func(rules sim.Rules) sim.Source {
 				return sim.NewPlain(m, table, rules).From(start, sim.Stream{Seed: seed})
 			})
-			test(t, m, rules, func(rules sim.Rules) sim.Source { return tuned(table, rules).From(start, sim.Stream{Seed: seed}) })
+			for _, build := range []func(*policy.Table, sim.Rules) *sim.Tuned{tuned, undoubled} {
+				test(t, m, rules, func(rules sim.Rules) sim.Source { return build(table, rules).From(start, sim.Stream{Seed: seed}) })
+			}
 		}
 		if t.Failed() {
 			t.Fatalf("with seed %d", seed)
@@ -87,6 +89,8 @@ func score(m *mdp.Model, h mdp.History, rules sim.Rules) float64 {
 
 func TestAnEpisodeReplayedAloneIsTheSame(t *testing.T) {
 	eachSource(t, func(t *testing.T, m *mdp.Model, rules sim.Rules, from func(sim.Rules) sim.Source) {
+		rules.Discount = 0.75 // with these rewards and horizons, no sum is then rounded
+		rules.Horizon = min(rules.Horizon, 21)
 		returns, want := draw(t, from(rules), 0, 200)
 		source, h, got, rounding := from(rules), new(mdp.History), sim.Work{}, 0.0
 		if rules.Estimator == sim.MeanReward {
@@ -218,7 +222,7 @@ func TestGoldenStreams(t *testing.T) {
 	})
 	table, rules := policy.Uniform(m), sim.Rules{Discount: 0.9, Horizon: 40}
 	var got []float64
-	for _, s := range []sim.Sampler{sim.NewPlain(m, table, rules), tuned(table, rules)} {
+	for _, s := range []sim.Sampler{sim.NewPlain(m, table, rules), undoubled(table, rules), tuned(table, rules)} {
 		for _, start := range []mdp.Start{mdp.FromState(0), mdp.FromAction(1, 0), m.UniformStart()} {
 			returns, _ := draw(t, s.From(start, sim.Stream{Seed: 1, Row: 2}), 137, 2)
 			got = append(got, returns...)
@@ -227,6 +231,7 @@ func TestGoldenStreams(t *testing.T) {
 	want := []float64{
 		20.09461630126125, 14.619784919630817, 19.194616301261252, -3, 19.194616301261252, 14.619784919630817,
 		19.42931070027951, 18.54264568245153, 20.52931070027951, 0.2999999999999998, 19.493435092467717, -3,
+		14.484114695874137, 1.27, 15.031619271887154, 0.2999999999999998, 13.41773546745718, -3,
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %#v", got)

@@ -15,7 +15,8 @@ import (
 // Tuned is the fast [Sampler], for memoryless and finite-memory policies.
 //
 // It folds the policy and the dynamics into one alias table, so that a step
-// takes one random number and one look-up, and advances many episodes at once.
+// takes one random number and one look-up, or on a small model two steps do, and
+// it advances many episodes at once.
 // Rewards stay float64 and probabilities are kept to 2^-64. Its episodes are
 // the same on every processor, but are not those of [Plain], and those of two
 // policies are only loosely coupled: use Plain for common random numbers.
@@ -33,28 +34,54 @@ type Tuned struct {
 // the given number of goroutines, which never changes the result. It keeps
 // rules.Idle, and its sources keep their starts: callers must not change them.
 func NewTuned(ctx context.Context, t *policy.Table, rules Rules, workers int) (*Tuned, error) {
+	return newTuned(ctx, t, rules, workers, true)
+}
+
+func newTuned(ctx context.Context, t *policy.Table, rules Rules, workers int, mayDouble bool) (*Tuned, error) {
 	if err := rules.checkFor(t.Nodes()); err != nil {
 		return nil, err
 	}
 	tuned := &Tuned{policy: t, rules: rules, workers: max(workers, 1)}
 	tuned.fusers.New = func() any { return &fuser{Tuned: tuned} }
-	sizes := make([]uint32, t.Nodes())
-	err := tuned.eachNode(ctx, func(f *fuser, n int) { sizes[n] = uint32(f.count(n)) })
-	if err != nil {
+	if err := tuned.layOut(ctx, mayDouble); err != nil {
 		return nil, err
 	}
-	if tuned.table, tuned.rows, err = kernel.NewTable(sizes); err != nil {
-		return nil, err
-	}
-	err = tuned.eachNode(ctx, func(f *fuser, n int) {
-		f.node(n)
-		f.fill(tuned.table.Slots(tuned.rows[n]))
+	err := tuned.eachNode(ctx, func(f *fuser, n int) {
+		if tuned.rests(n) {
+			return
+		}
+		f.draw(n, false)
+		if f.fill(tuned.table.Slots(tuned.rows[n])); tuned.table.Stride() == 2 {
+			f.draw(n, true)
+			f.fill(tuned.table.Halves().Slots(tuned.rows[n]))
+		}
 	})
 	if err != nil {
 		return nil, err
 	}
 	tuned.table.Survey()
 	return tuned, nil
+}
+
+// layOut gives each node its row. Idle nodes get room that they do not use, so
+// that marking those an episode never reaches cannot change it.
+func (t *Tuned) layOut(ctx context.Context, mayDouble bool) (err error) {
+	sizes, stride := make([]uint32, t.policy.Nodes()), 1
+	if err := t.eachNode(ctx, func(f *fuser, n int) { sizes[n] = uint32(f.count(n)) }); err != nil {
+		return err
+	}
+	if doubled := t.doubledSizes(sizes); doubled != nil && mayDouble {
+		sizes, stride = doubled, 2
+	}
+	if t.table, t.rows, err = kernel.NewTable(sizes, stride); err != nil {
+		return err
+	}
+	for n, idle := range t.rules.Idle {
+		if idle {
+			t.rows[n] = kernel.Ended
+		}
+	}
+	return nil
 }
 
 // Kernel names the inner loop that tuned samplers use on this processor:
@@ -70,8 +97,7 @@ func (t *Tuned) rests(n int) bool {
 	return t.rules.idle(n) || t.policy.Model().Terminal(t.policy.State(n))
 }
 
-// eachNode calls do, on the sampler's workers, for each node that an episode
-// can go on from.
+// eachNode calls do, on the sampler's workers, for each node.
 func (t *Tuned) eachNode(ctx context.Context, do func(f *fuser, n int)) error {
 	const chunk = 1024
 	nodes := t.policy.Nodes()
@@ -86,9 +112,7 @@ func (t *Tuned) eachNode(ctx context.Context, do func(f *fuser, n int)) error {
 					return nil
 				}
 				for n := from; n < min(from+chunk, nodes); n++ {
-					if !t.rests(n) {
-						do(f, n)
-					}
+					do(f, n)
 				}
 			}
 			return ctx.Err()

@@ -114,7 +114,7 @@ func TestRowsAreLaidOutWithLittlePadding(t *testing.T) {
 			sizes[n] = c.size(n)
 			needed += int(sizes[n])
 		}
-		table, rows, err := NewTable(sizes)
+		table, rows, err := NewTable(sizes, 1)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -136,7 +136,7 @@ func TestRowsAreLaidOutWithLittlePadding(t *testing.T) {
 }
 
 func TestTooLargeATableIsRefused(t *testing.T) {
-	if _, _, err := NewTable([]uint32{maxSlots / 2, maxSlots / 2}); err == nil {
+	if _, _, err := NewTable([]uint32{maxSlots / 2, maxSlots / 2}, 1); err == nil {
 		t.Error("a table beyond the reach of a Row was made")
 	}
 }

@@ -17,7 +17,7 @@ func randomTable(seed uint64, nodes int, size func(*rng.Source) int, ending floa
 	for n := range sizes {
 		sizes[n] = uint32(size(r))
 	}
-	table, rows, err := NewTable(sizes)
+	table, rows, err := NewTable(sizes, 1)
 	if err != nil {
 		panic(err)
 	}

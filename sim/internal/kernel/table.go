@@ -44,14 +44,14 @@ func (r Row) first() uint64 { return uint64(r >> classBits) }
 func (r Row) class() Row { return r % classes }
 
 // The sink is the first slots of every table: rows of width 1, in class 0, each
-// of which leads to the next. How far a lane has sunk tells when it ended.
+// of which leads on by the stride. How far a lane has sunk tells when it ended.
 const (
 	// Ended follows a step that ends the episode.
 	Ended Row = 0
 	// EndedBefore follows a step that was not taken, as the episode was over.
 	EndedBefore Row = 1 << classBits
 
-	sinkSlots = maxRound + 2
+	sinkSlots = 2*maxRound + 2
 )
 
 // Table holds the rows of a chain.
@@ -59,12 +59,13 @@ type Table struct {
 	slots    []Slot
 	widths   [classes]uint32
 	locality locality
+	halves   *Table // if a draw takes two steps
 }
 
 // NewTable makes room for rows with the given numbers of branches, and returns
 // where each is; one without branches is [Ended]. The caller fills the others,
-// and then calls [Table.Survey].
-func NewTable(sizes []uint32) (*Table, []Row, error) {
+// and then calls [Table.Survey]. The stride, 1 or 2, is the steps that a draw takes.
+func NewTable(sizes []uint32, stride int) (*Table, []Row, error) {
 	t, rows, total := &Table{widths: chooseWidths(sizes)}, make([]Row, len(sizes)), uint64(sinkSlots)
 	for n, size := range sizes {
 		if size == 0 {
@@ -82,11 +83,26 @@ func NewTable(sizes []uint32) (*Table, []Row, error) {
 	}
 	t.slots = allocate(int(total))
 	for k := range sinkSlots {
-		next := Row(min(k+1, sinkSlots-1)) << classBits
+		next := Row(min(k+stride, sinkSlots-1)) << classBits
 		t.slots[k].Next = [2]Row{next, next}
+	}
+	if stride == 2 {
+		t.halves = &Table{slots: make([]Slot, total), widths: t.widths}
 	}
 	return t, rows, nil
 }
+
+// Stride returns the number of steps that a draw takes.
+func (t *Table) Stride() int {
+	if t.halves != nil {
+		return 2
+	}
+	return 1
+}
+
+// Halves returns, for a stride of 2, the table of each draw's first step alone. It
+// has the same rows and cuts, and the caller fills it too.
+func (t *Table) Halves() *Table { return t.halves }
 
 // chooseWidths returns ascending widths, from 1 to the largest size, that rows
 // are padded to. While there are too many, it drops the one that saves least.

@@ -45,7 +45,7 @@ var kernels = append(assembly(), &Kernel{"go", beginGo, advanceGo, retireGo})
 func Best() *Kernel { return kernels[0] }
 
 const (
-	maxRound = 64 // the most steps between refills
+	maxRound = 64 // the most draws between refills
 	tile     = 64 // lanes that take a round together; enough to hide a cache miss
 )
 
@@ -81,23 +81,29 @@ func (k *Kernel) run(ctx context.Context, b *batch, w *Walk, first int64, return
 	if w.OpeningIsStep {
 		steps, t, weight = int64(live), 1, Decay(weight, w.Decay)
 	}
-	for round := 1; ; {
+	// Those that are over already must not walk the sink in a last, halved draw.
+	live, sunk := k.retire(&b.lanes, live, returns)
+	steps -= int64(sunk)
+	for round := 1; live > 0 && t < w.Horizon; {
 		if err := ctx.Err(); err != nil {
 			return 0, 0, err
 		}
-		weights := b.weights[:min(round, w.Horizon-t)]
-		for i := range weights {
-			weights[i], weight = weight, Decay(weight, w.Decay)
+		table, stride := w.Table, w.Table.Stride()
+		if w.Horizon-t == 1 && stride == 2 {
+			table, stride = table.halves, 1
 		}
-		for from := 0; from < live && len(weights) > 0; from += tile {
-			k.advance(&b.lanes, from, min(from+tile, live), w.Table, weights)
+		weights := b.weights[:min(round, (w.Horizon-t)/stride)]
+		for i := range weights {
+			if weights[i], weight = weight, Decay(weight, w.Decay); stride == 2 {
+				weight = Decay(weight, w.Decay)
+			}
+		}
+		for from := 0; from < live; from += tile {
+			k.advance(&b.lanes, from, min(from+tile, live), table, weights)
 		}
 		left, sunk := k.retire(&b.lanes, live, returns)
-		steps += int64(live*len(weights)) - int64(sunk)
-		round, live, t = nextRound(round, live, live-left), left, t+len(weights)
-		if live == 0 || t == w.Horizon {
-			break
-		}
+		steps += int64(live*len(weights)*stride) - int64(sunk)
+		round, live, t = nextRound(round, live, live-left), left, t+len(weights)*stride
 	}
 	for i, episode := range b.episode[:live] {
 		returns[episode] = b.sum[i]
