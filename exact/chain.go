@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rollout/rollout/internal/hugepage"
 	"github.com/rollout/rollout/internal/linsolve"
 	"github.com/rollout/rollout/mdp"
 	"github.com/rollout/rollout/policy"
@@ -121,9 +122,9 @@ func (c *Chain) measure() (entries int) {
 // build sums the links into P and r.
 func (c *Chain) build() {
 	nodes, entries := c.table.Nodes(), c.measure()
-	p := linsolve.Matrix{First: make([]int32, 1, nodes+1), To: make([]int32, 0, entries), P: make([]float64, 0, entries)}
+	p := linsolve.NewMatrix(nodes, entries)
 	c.reward, c.ends, c.pays = make([]float64, nodes), make([]bool, nodes), make([]bool, nodes)
-	latest := slices.Repeat([]int32{-1}, nodes) // by column: its latest entry
+	after := hugepage.Make[int32](nodes) // by column: the entries up to its latest
 	var links []link
 	var largest float64
 	for n := range nodes {
@@ -136,14 +137,14 @@ func (c *Chain) build() {
 			switch {
 			case l.to == policy.Ended:
 				c.ends[n], c.mayEnd = true, true
-			case latest[l.to] >= p.First[n]:
-				p.P[latest[l.to]] += l.p
+			case after[l.to] > p.First[n]:
+				p.P[after[l.to]-1] += l.p
 			default:
-				latest[l.to] = int32(len(p.To))
-				p.To, p.P = append(p.To, l.to), append(p.P, l.p)
+				p.Add(l.to, l.p)
+				after[l.to] = int32(len(p.To))
 			}
 		}
-		p.First = append(p.First, int32(len(p.To)))
+		p.EndRow()
 		largest = max(largest, size)
 	}
 	c.matrix, c.rewardError = p, padded(2*c.slack*largest)+float64(underflow*(1+c.largestReward()))

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/rollout/rollout/internal/hugepage"
 )
 
 // Error is a fault in a model's definition.
@@ -130,11 +132,10 @@ func (b *Builder) Reserve(pairs, outcomes int) {
 	}
 }
 
-// grow is slices.Grow, but a first allocation is left to make, which need not
-// clear memory that is fresh from the system.
+// grow is slices.Grow, with a first allocation on huge pages.
 func grow[T any](s []T, n int) []T {
 	if cap(s) == 0 {
-		return make([]T, 0, n)
+		return hugepage.Make[T](n)[:0]
 	}
 	return slices.Grow(s, n)
 }

@@ -70,7 +70,7 @@ func (m *krylov) refactor(ctx context.Context, place order, drop float64) bool {
 }
 
 func (m *krylov) correct(ctx context.Context, b, d []float64, enough func([]float64) float64) {
-	r := make([]float64, len(b))
+	r := vector(len(b))
 	for s, i := range m.place {
 		r[i] = b[s]
 	}
@@ -85,8 +85,8 @@ func (m *krylov) correct(ctx context.Context, b, d []float64, enough func([]floa
 // iterate starts from x = 0, whose residual is r. It hands publish each x that
 // is much better than the last, and the final one, and learns its target.
 func (m *krylov) iterate(ctx context.Context, r []float64, publish func(x []float64) (target float64)) {
-	vector := func() []float64 { return make([]float64, len(r)) }
-	x, shadow, p, v, y, t := vector(), vector(), vector(), vector(), vector(), vector()
+	n := len(r)
+	x, shadow, p, v, y, t := vector(n), vector(n), vector(n), vector(n), vector(n), vector(n)
 	for i := range shadow {
 		// Any vector without a pattern will do; r itself often breaks down.
 		shadow[i] = float64(uint32(i+1)*2654435761)*0x1p-32 + r[i]

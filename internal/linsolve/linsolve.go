@@ -50,7 +50,7 @@ func New(p Matrix, gamma float64) *System { return &System{p: p, gamma: gamma} }
 // entries are within [EntryError] of those given. It aims for the limit of the
 // arithmetic on small systems, and for 5e-9 of the largest value on large ones.
 func (s *System) Solve(ctx context.Context, r []float64) (x []float64, bound float64, err error) {
-	x = make([]float64, len(r))
+	x = vector(len(r))
 	if len(r) <= fullPrecisionStates {
 		return s.solve(ctx, r, x, 0, 0)
 	}

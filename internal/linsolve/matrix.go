@@ -1,5 +1,7 @@
 package linsolve
 
+import "github.com/rollout/rollout/internal/hugepage"
+
 // Matrix is a substochastic matrix in compressed rows: row i has the entries
 // P[First[i]:First[i+1]], in the columns To[First[i]:First[i+1]]. A row's columns
 // may repeat and be unsorted.
@@ -10,8 +12,10 @@ type Matrix struct {
 
 // NewMatrix returns a matrix without rows, with room for so many rows and entries.
 func NewMatrix(rows, entries int) Matrix {
-	return Matrix{First: make([]int32, 1, rows+1), To: make([]int32, 0, entries), P: make([]float64, 0, entries)}
+	return Matrix{First: make([]int32, 1, rows+1), To: hugepage.Make[int32](entries)[:0], P: vector(entries)[:0]}
 }
+
+func vector(n int) []float64 { return hugepage.Make[float64](n) }
 
 // Add gives the unfinished row an entry.
 func (m *Matrix) Add(to int32, p float64) { m.To, m.P = append(m.To, to), append(m.P, p) }

@@ -38,6 +38,9 @@ func rewrite(file *syntax.File, predeclared starlark.StringDict) {
 type filter struct {
 	fixed
 	apply func(starlark.Value) (starlark.Value, error)
+	// If it compares x with a whole number, the fast path can do that itself.
+	comparison syntax.Token
+	bound      int64
 }
 
 func (*filter) Type() string   { return "filter" }
@@ -51,8 +54,12 @@ type rewriter struct{ predeclared starlark.StringDict }
 
 // through returns an expression for apply(x), whose errors are reported at pos.
 func (r rewriter) through(apply func(starlark.Value) (starlark.Value, error), x syntax.Expr, pos syntax.Position) *syntax.BinaryExpr {
+	return r.filter(&filter{apply: apply}, x, pos)
+}
+
+func (r rewriter) filter(f *filter, x syntax.Expr, pos syntax.Position) *syntax.BinaryExpr {
 	name := "$" + strconv.Itoa(len(r.predeclared)) // no script can spell it
-	r.predeclared[name] = &filter{apply: apply}
+	r.predeclared[name] = f
 	return &syntax.BinaryExpr{X: &syntax.Ident{NamePos: pos, Name: name}, OpPos: pos, Op: syntax.PIPE, Y: x}
 }
 
@@ -65,7 +72,7 @@ func (r rewriter) comparison(e *syntax.BinaryExpr) {
 		_, literalY := e.Y.(*syntax.Literal)
 		switch n, ok := smallInt(e.Y); {
 		case ok:
-			*e = *r.through(compareWith(e.Op, n), e.X, e.OpPos)
+			*e = *r.filter(&filter{apply: compareWith(e.Op, n), comparison: e.Op, bound: n}, e.X, e.OpPos)
 		case e.Op != syntax.EQL && e.Op != syntax.NEQ:
 			e.X, e.Y = r.through(orderable, e.X, e.OpPos), r.through(orderable, e.Y, e.OpPos)
 		case !literalX && !literalY:

@@ -97,5 +97,6 @@ func (in *interpreter) runTopLevel(source []byte) (starlark.StringDict, error) {
 		return nil, err
 	}
 	globals.Freeze()
+	in.compileEntries(file, globals, predeclared)
 	return globals, nil
 }

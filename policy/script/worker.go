@@ -18,6 +18,8 @@ type interpreter struct {
 	model           *mdp.Model
 	states, actions labels
 	workers         sync.Pool
+	entries         []entry // of the fast path
+	variableCount   int
 }
 
 func newInterpreter(filename string, m *mdp.Model) *interpreter {
@@ -42,12 +44,19 @@ type worker struct {
 	codec         codec
 	probabilities []float64
 	rewards       [1 << rewardBits]starlark.Value // recent ones, by a hash
+
+	// The state of the fast path.
+	variables []operand
+	result    operand
+	returned  mixture
+	item      starlark.Value
+	givenUp   int
 }
 
 const rewardBits = 8
 
 func (in *interpreter) newWorker() *worker {
-	w := &worker{interpreter: in}
+	w := &worker{interpreter: in, variables: make([]operand, in.variableCount)}
 	w.history.attach(w)
 	w.thread.SetMaxExecutionSteps(MaxSteps)
 	w.thread.Print = func(*starlark.Thread, string) {}
@@ -86,6 +95,11 @@ func (w *worker) call(fn starlark.Value, args ...starlark.Value) (result starlar
 
 // remember calls a function that returns a memory.
 func (w *worker) remember(fn *starlark.Function, args ...starlark.Value) (any, error) {
+	if result, ok := w.fastCall(fn, args); ok {
+		if memory, err := w.codec.encode(result); err == nil {
+			return memory, nil
+		}
+	}
 	result, err := w.call(fn, args...)
 	if err != nil {
 		return nil, err
@@ -104,6 +118,11 @@ func (w *worker) update(fn *starlark.Function, memory any, a int, r float64, s i
 
 // choose calls a function that returns a choice of action in state s.
 func (w *worker) choose(fn *starlark.Function, s int, args ...starlark.Value) (policy.Distribution, error) {
+	if result, ok := w.fastCall(fn, args); ok {
+		if d, err := w.distribution(result, s); err == nil {
+			return d, nil
+		}
+	}
 	result, err := w.call(fn, args...)
 	if err != nil {
 		return nil, err
@@ -124,6 +143,8 @@ func (w *worker) distribution(result starlark.Value, s int) (policy.Distribution
 		}
 		return policy.Take(a), w.model.CheckAction(s, a)
 	case *starlark.Dict:
+		return w.dict(result, s)
+	case *mixture:
 		return w.mixture(result, s)
 	case starlark.NoneType:
 		return nil, errors.New("every path through it must return an action or a dict of action probabilities")
@@ -131,19 +152,27 @@ func (w *worker) distribution(result starlark.Value, s int) (policy.Distribution
 	return nil, errors.New("it must return an action or a dict of action probabilities")
 }
 
-func (w *worker) mixture(dict *starlark.Dict, s int) (d policy.Distribution, err error) {
+func (w *worker) dict(dict *starlark.Dict, s int) (policy.Distribution, error) {
 	w.charge(mixtureSteps)
-	d = make(policy.Distribution, 0, dict.Len())
+	m := &w.returned
+	m.actions, m.probabilities = m.actions[:0], m.probabilities[:0]
 	for action, probability := range dict.Entries() {
-		a, err := w.actions.index(action)
-		if err != nil {
-			return nil, err
-		}
 		p, ok := starlark.AsFloat(probability)
 		if !ok {
 			return nil, fmt.Errorf("the probability of %s is %s, not a number", describe(action), describe(probability))
 		}
-		d = append(d, policy.Choice{Action: a, P: p})
+		m.actions, m.probabilities = append(m.actions, action), append(m.probabilities, p)
+	}
+	return w.mixture(m, s)
+}
+
+func (w *worker) mixture(m *mixture, s int) (d policy.Distribution, err error) {
+	d = make(policy.Distribution, len(m.actions))
+	for i, action := range m.actions {
+		if d[i].Action, err = w.actions.index(action); err != nil {
+			return nil, err
+		}
+		d[i].P = m.probabilities[i]
 	}
 	// The caller checks too, but could not name the script's line.
 	w.probabilities, err = d.Probabilities(w.model, s, w.probabilities)

@@ -141,15 +141,6 @@ func TestTooLargeATableIsRefused(t *testing.T) {
 	}
 }
 
-func TestLargeTablesBeginEmpty(t *testing.T) {
-	for _, n := range []int{1, 20_000, 65_536, 65_537} {
-		slots := allocate(n)
-		if len(slots) != n || slices.ContainsFunc(slots, func(s Slot) bool { return s != Slot{} }) {
-			t.Errorf("allocate(%d) gave %d slots, or some that are not zero", n, len(slots))
-		}
-	}
-}
-
 func TestLeapsTellsRandomTablesFromLocalOnes(t *testing.T) {
 	table, _ := randomTable(1, 2000, func(*rng.Source) int { return 4 }, 0)
 	if !table.leaps() {

@@ -18,6 +18,8 @@ import (
 	"maps"
 	"slices"
 	"unsafe"
+
+	"github.com/rollout/rollout/internal/hugepage"
 )
 
 // Slot is one column of a row. It fills half a cache line, and the assembly
@@ -66,7 +68,7 @@ type Table struct {
 // where each is; one without branches is [Ended]. The caller fills the others,
 // and then calls [Table.Survey]. The stride, 1 or 2, is the steps that a draw takes.
 func NewTable(sizes []uint32, stride int) (*Table, []Row, error) {
-	t, rows, total := &Table{widths: chooseWidths(sizes)}, make([]Row, len(sizes)), uint64(sinkSlots)
+	t, rows, total := &Table{widths: chooseWidths(sizes)}, hugepage.Make[Row](len(sizes)), uint64(sinkSlots)
 	for n, size := range sizes {
 		if size == 0 {
 			continue
@@ -81,7 +83,7 @@ func NewTable(sizes []uint32, stride int) (*Table, []Row, error) {
 	if total > maxSlots {
 		return nil, nil, fmt.Errorf("the tuned sampler's table would have %d slots, beyond the limit of %d; use the plain sampler", total, maxSlots)
 	}
-	t.slots = allocate(int(total))
+	t.slots = hugepage.Make[Slot](int(total))
 	for k := range sinkSlots {
 		next := Row(min(k+stride, sinkSlots-1)) << classBits
 		t.slots[k].Next = [2]Row{next, next}
