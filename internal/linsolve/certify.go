@@ -24,7 +24,7 @@ func roundUp(x float64) float64 { return float64(x * (1 + 8*unit)) }
 
 // block is the most terms that are added one after another. Longer rows are
 // halved, so that their error grows only with the logarithm of their length.
-const block = 16
+const block = 32
 
 // Dot returns Σ_j P_ij·x_j and Σ_j P_ij·|x_j|.
 func (m *Matrix) Dot(i int, x []float64) (sum, size float64) {

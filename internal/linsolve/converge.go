@@ -32,7 +32,7 @@ const stalled = 1e-2
 // converge is iterative refinement. It returns the best x that it found, and a
 // proven bound on that x's residual.
 func (s *System) converge(ctx context.Context, r, x []float64, g goal) (_ []float64, miss float64, err error) {
-	best := &trial{x: x, residual: make([]float64, len(r))}
+	best := &trial{x: x, residual: vector(len(r))}
 	if maxNorm(x) == 0 {
 		copy(best.residual, r)
 		best.worst, best.miss = maxNorm(r), math.Inf(1)
@@ -42,7 +42,7 @@ func (s *System) converge(ctx context.Context, r, x []float64, g goal) (_ []floa
 	if s.method == nil {
 		s.method = s.firstMethod()
 	}
-	next := &trial{x: make([]float64, len(r)), residual: make([]float64, len(r))}
+	next := &trial{x: vector(len(r)), residual: vector(len(r))}
 	for best.worst > max(g.residual(maxNorm(best.x)), best.slack/4) {
 		s.propose(ctx, best, next, g)
 		s.judge(r, next)
@@ -91,7 +91,7 @@ func (s *System) firstMethod() method {
 	if n := len(s.p.First) - 1; n <= 150 || (n <= 1000 && len(s.p.P) >= n*n/10) {
 		return newDense(s.p, s.gamma)
 	}
-	return sweeps{s.p, s.gamma}
+	return sweeps{s.p, s.gamma, newTiles(s.p)}
 }
 
 // maxNorm returns max|x|, ignoring any NaN.

@@ -76,7 +76,7 @@ func TestBoundsHoldInExactArithmetic(t *testing.T) {
 		q, gamma := awkward(random), []float64{0, 1e-9, 0.5, 0.99, 1 - 1e-9, 1 - unit, 1}[seed%7]
 		s := New(q.p, gamma)
 		if seed%2 == 0 {
-			s.method = sweeps{q.p, gamma} // as if it were large
+			s.method = sweeps{q.p, gamma, nil} // as if it were large
 		}
 		x, bound, err := s.Solve(t.Context(), q.r)
 		h := mdptest.Must(s.Amplification(t.Context()))

@@ -3,7 +3,6 @@ package linsolve
 import (
 	"context"
 	"math"
-	"slices"
 )
 
 // sweeps is Gauss-Seidel iteration with extrapolation. On a chain that mixes
@@ -13,28 +12,32 @@ import (
 type sweeps struct {
 	p     Matrix
 	gamma float64
+	tiles *tiles // p again, if that is faster
 }
 
 // Sweeps go on while each batch of shifts leaves at most batchGain of the residual.
 const (
-	batch     = 3
+	batch     = 5
 	batchGain = 0.5
 )
 
 func (m sweeps) correct(ctx context.Context, b, d []float64, enough func([]float64) float64) {
-	// Adding 1 to d before a sweep adds carried to it afterwards.
-	carried, change := slices.Repeat([]float64{1}, len(b)), make([]float64, len(b))
-	lost := -m.sweep(d, carried, change) // d is still 0
+	// Sweeps without b bend a constant towards the shape of the slow error. Adding
+	// that shape before a sweep adds carried to d afterwards, and drift to its change.
+	carried, drift, change := vector(len(b)), vector(len(b)), vector(len(b))
+	for i := range carried {
+		carried[i] = 1
+	}
+	m.sweep(d, carried, drift) // d is still 0
+	lost := -m.sweep(d, carried, drift)
 	target, previous := 0.0, math.Inf(1)
 	for k := 0; ctx.Err() == nil; k++ {
-		m.sweep(b, d, change)
 		// Had d been higher by shift, this sweep's mean change would have been 0.
 		shift := m.sweep(b, d, change) / lost
 		var worst float64 // the largest change then, which bounds the residual
 		for i, c := range carried {
-			added := float64(shift * c)
-			d[i] += added
-			if size := math.Abs(change[i] + added - shift); size > worst {
+			d[i] += float64(shift * c)
+			if size := math.Abs(change[i] + float64(shift*drift[i])); size > worst {
 				worst = size
 			}
 		}
@@ -52,16 +55,25 @@ func (m sweeps) correct(ctx context.Context, b, d []float64, enough func([]float
 
 // sweep sets x to b + γPx, state by state. It records each change and returns their sum.
 func (m sweeps) sweep(b, x, change []float64) (total float64) {
+	if m.tiles != nil {
+		return m.tiles.sweep(m.gamma, b, x, change)
+	}
 	// The slicing and the min spare the loops most of their bounds checks.
 	to, p := m.p.To, m.p.P[:len(m.p.To)]
 	ends, b, change := m.p.First[1:len(x)+1], b[:len(x)], change[:len(x)]
 	k := uint(0)
 	for i := range x {
-		var sum float64
-		for end := min(uint(ends[i]), uint(len(to))); k < end; k++ {
+		var sum, other float64 // two sums need not wait for each other
+		end := min(uint(ends[i]), uint(len(to)))
+		for ; k+4 <= end; k += 4 {
+			to, p := (*[4]int32)(to[k:k+4]), (*[4]float64)(p[k:k+4])
+			sum += float64(p[0]*x[to[0]]) + float64(p[1]*x[to[1]])
+			other += float64(p[2]*x[to[2]]) + float64(p[3]*x[to[3]])
+		}
+		for ; k < end; k++ {
 			sum += float64(p[k] * x[to[k]])
 		}
-		next := b[i] + float64(m.gamma*sum)
+		next := b[i] + float64(m.gamma*(sum+other))
 		total += next - x[i]
 		x[i], change[i] = next, next-x[i]
 	}
