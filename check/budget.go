@@ -21,13 +21,14 @@ const (
 
 	smallTable, mediumTable = 8_000, 500_000 // outcomes
 
-	episodeOverhead = 8 // steps that beginning an episode costs as much as
+	horizonEpisodes = 100 // that a budget allows at the longest automatic horizon
+	episodeOverhead = 8   // steps that beginning an episode costs as much as
 )
 
 // When the rows are left to us, all are kept if each gets fewestEpisodes. If not,
 // up to mostChosen are, as many as get chosenEpisodes each.
 const (
-	fewestEpisodes = 100
+	fewestEpisodes = 30
 	mostRows       = 100_000
 	mostChosen     = 100
 	chosenEpisodes = 2000
@@ -104,9 +105,9 @@ func (p *Plan) bound(ctx context.Context) (err error) {
 // longestHorizon is where the automatic horizon stops growing, so that the budget
 // allows some episodes.
 func (p *Plan) longestHorizon() int {
-	longest := p.budget() / fewestEpisodes
+	longest := p.budget() / horizonEpisodes
 	if p.options.Wants(Occupancy) || p.options.Wants(Gradient) {
-		longest = min(longest, recordingBudget/fewestEpisodes)
+		longest = min(longest, recordingBudget/horizonEpisodes)
 	}
 	if p.options.Episodes > 0 || p.options.Precision > 0 {
 		longest = max(longest, 1e6)

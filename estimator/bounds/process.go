@@ -42,7 +42,7 @@ type move struct{ node, i int }
 
 // tooLarge is the number of outcomes past which a process that never ends is
 // not worth storing: the budget would allow only a few sweeps.
-const tooLarge = 4_000_000
+const tooLarge = 1_000_000
 
 func newProcess(m *mdp.Model, t *policy.Table, starts []mdp.Start, mustStore bool) *process {
 	p := &process{model: m, table: t, inner: m.NumStates(), rewards: empty, rows: make([][]entry, len(starts))}

@@ -67,6 +67,7 @@ type Writer struct {
 	open   []Kind
 	empty  bool // nothing has been written in the innermost list or map
 	bytes  int
+	marks  int
 }
 
 // NewWriter begins a document.
@@ -117,12 +118,14 @@ func (w *Writer) Close() {
 func (w *Writer) Finish() error {
 	w.Close()
 	if w.write("\n"); w.tooLarge() {
-		return fmt.Errorf("the file would pass the limit of %d MiB for YAML; use JSON or CSV", MaxYAMLBytes>>20)
+		return fmt.Errorf("the file would pass %w", errYAMLLimit)
 	}
 	return w.out.Flush()
 }
 
-func (w *Writer) tooLarge() bool { return w.syntax == YAML && w.bytes > MaxYAMLBytes }
+func (w *Writer) tooLarge() bool {
+	return w.syntax == YAML && (w.bytes > maxYAMLBytes || w.marks > maxYAMLMarks)
+}
 
 func (w *Writer) beginEntry() {
 	switch {
@@ -140,7 +143,7 @@ func indent(depth int) string { return strings.Repeat(" ", 2*depth) }
 
 func (w *Writer) write(parts ...string) {
 	for _, part := range parts {
-		if w.bytes += len(part); !w.tooLarge() {
+		if w.bytes, w.marks = w.bytes+len(part), w.marks+marks(part); !w.tooLarge() {
 			_, _ = w.out.WriteString(part) // Flush returns the first error
 		}
 	}

@@ -14,29 +14,42 @@ import (
 )
 
 const (
-	// MaxYAMLBytes limits a YAML file. Its parser takes about 90 times a usual
-	// file's size, and 600 times that of dense lists in brackets.
-	MaxYAMLBytes = 3 << 20
+	// Limits on a YAML file, which the parser holds whole. Its memory goes by the
+	// values, each of which takes a mark: an outcome has about eight.
+	maxYAMLBytes = 32 << 20
+	maxYAMLMarks = 3_000_000
 	// maxAliased limits the values that aliases add to a document.
 	maxAliased = 10_000_000
 )
 
 var (
-	errEmpty = errors.New("the file is empty")
-	bareStar = regexp.MustCompile(`(?m)^\* *:`) // a policy's wildcard, which YAML takes for an alias
+	errYAMLLimit = fmt.Errorf("the limit for YAML of %d MiB and %d punctuation marks; use JSON or CSV", maxYAMLBytes>>20, maxYAMLMarks)
+	errEmpty     = errors.New("the file is empty")
+	bareStar     = regexp.MustCompile(`(?m)^\* *:`) // a policy's wildcard, which YAML takes for an alias
 )
+
+// marks counts the characters that can begin a value.
+func marks[T string | []byte](text T) (count int) {
+	for i := range len(text) {
+		switch text[i] {
+		case ',', ':', '-', '?', '[', '{':
+			count++
+		}
+	}
+	return count
+}
 
 func tooDeep(line int) error {
 	return textfile.Errorf(line, "the nesting is deeper than the limit of %d levels", MaxDepth)
 }
 
 func readYAML(r io.Reader, visit func(Value) error) error {
-	text, err := io.ReadAll(io.LimitReader(r, MaxYAMLBytes+1))
+	text, err := io.ReadAll(io.LimitReader(r, maxYAMLBytes+1))
 	if err != nil {
 		return err
 	}
-	if len(text) > MaxYAMLBytes {
-		return fmt.Errorf("the file is larger than the limit of %d MiB for YAML; use JSON or CSV", MaxYAMLBytes>>20)
+	if len(text) > maxYAMLBytes || marks(text) > maxYAMLMarks {
+		return fmt.Errorf("the file is larger than %w", errYAMLLimit)
 	}
 	root, err := parseYAML(text)
 	if err != nil {

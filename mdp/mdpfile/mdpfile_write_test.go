@@ -97,14 +97,15 @@ func TestWriteSaysWhatIsLost(t *testing.T) {
 
 func TestYAMLLimitHoldsBothWays(t *testing.T) {
 	b := mdp.NewBuilder("m")
-	for i := range 3000 {
-		name := fmt.Sprint(strings.Repeat("s", 900), i)
+	for i := range 3500 {
+		name := fmt.Sprint(strings.Repeat("s-", 450), i)
 		b.Transition(name, "a", name, 1, 0)
 	}
 	_, errWrite := Write(filepath.Join(t.TempDir(), "m.yaml"), mdptest.Must(b.Build()))
-	_, errRead := Read(saveText(t, "m.yaml", strings.Repeat("#\n", 2<<20+1)), Options{})
-	for _, err := range []error{errWrite, errRead} {
-		if !strings.Contains(fmt.Sprint(err), "3 MiB for YAML; use JSON or CSV") {
+	_, errRead := Read(saveText(t, "m.yaml", strings.Repeat("#\n", 16<<20+1)), Options{})
+	_, errDense := Read(saveText(t, "m.yaml", "["+strings.Repeat("0,", 3_000_000)), Options{})
+	for _, err := range []error{errWrite, errRead, errDense} {
+		if !strings.Contains(fmt.Sprint(err), "the limit for YAML of 32 MiB and 3000000 punctuation marks; use JSON or CSV") {
 			t.Errorf("got the error %v", err)
 		}
 	}
