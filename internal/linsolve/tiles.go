@@ -2,16 +2,16 @@ package linsolve
 
 import "github.com/rollout/rollout/internal/hugepage"
 
-// A tile has 2^tileBits rows and columns, so that its part of x fits a core's cache.
+// The size of a tile. Its sums and its part of x fit a core's cache together.
 const (
-	tileBits = 15
-	tileSize = 1 << tileBits
+	tileRows    = 1 << 16
+	tileColumns = 1 << 14
 )
 
-// tiles is a matrix cut into square tiles. Where a large matrix has its entries all
+// tiles is a matrix cut into tiles. Where a large matrix has its entries all
 // over each row, nearly every one would otherwise cost a sweep a cache miss.
 type tiles struct {
-	side        int     // tiles along each side
+	across      int     // tiles
 	first       []int32 // by tile, row by row, and one more
 	row, column []uint16
 	p           []float64
@@ -20,16 +20,16 @@ type tiles struct {
 // newTiles returns nil unless m is large, and a good part of it far from the diagonal.
 func newTiles(m Matrix) *tiles {
 	n := len(m.First) - 1
-	if n < 8*tileSize || !m.scattered() {
+	if n < 4*tileRows || !m.scattered() {
 		return nil
 	}
-	t := &tiles{side: (n + tileSize - 1) / tileSize, row: hugepage.Make[uint16](len(m.P)), column: hugepage.Make[uint16](len(m.P)), p: vector(len(m.P))}
-	next := make([]int32, t.side)
-	for top := 0; top < n; top += tileSize {
-		bottom := min(top+tileSize, n)
+	t := &tiles{across: (n + tileColumns - 1) / tileColumns, row: hugepage.Make[uint16](len(m.P)), column: hugepage.Make[uint16](len(m.P)), p: vector(len(m.P))}
+	next := make([]int32, t.across)
+	for top := 0; top < n; top += tileRows {
+		bottom := min(top+tileRows, n)
 		clear(next)
 		for _, j := range m.To[m.First[top]:m.First[bottom]] {
-			next[j>>tileBits]++
+			next[uint32(j)/tileColumns]++
 		}
 		at := m.First[top]
 		for c, count := range next {
@@ -38,8 +38,8 @@ func newTiles(m Matrix) *tiles {
 		for i := top; i < bottom; i++ {
 			to, p := m.Row(int32(i))
 			for k, j := range to {
-				at := next[j>>tileBits]
-				t.row[at], t.column[at], t.p[at], next[j>>tileBits] = uint16(i%tileSize), uint16(j%tileSize), p[k], at+1
+				at := next[uint32(j)/tileColumns]
+				t.row[at], t.column[at], t.p[at], next[uint32(j)/tileColumns] = uint16(i-top), uint16(uint32(j)%tileColumns), p[k], at+1
 			}
 		}
 	}
@@ -52,7 +52,7 @@ func (m *Matrix) scattered() bool {
 	for i := int32(0); i < int32(len(m.First)-1); i += 997 {
 		to, _ := m.Row(i)
 		for _, j := range to {
-			if seen++; max(i-j, j-i) > tileSize {
+			if seen++; max(i-j, j-i) > tileRows {
 				far++
 			}
 		}
@@ -62,18 +62,22 @@ func (m *Matrix) scattered() bool {
 
 // sweep is [sweeps.sweep], but sets a whole row of tiles' worth of x at a time.
 func (t *tiles) sweep(gamma float64, b, x, change []float64) (total float64) {
-	sums := new([tileSize]float64)
-	for r := range t.side {
+	sums, part, tile := new([tileRows]float64), new([tileColumns]float64), 0
+	for top := 0; top < len(x); top += tileRows {
 		clear(sums[:])
-		for c := range t.side {
-			from, to := t.first[r*t.side+c], t.first[r*t.side+c+1]
-			row, column, part := t.row[from:to], t.column[from:to], x[c*tileSize:]
+		for c := range t.across {
+			from, to := t.first[tile], t.first[tile+1]
+			if tile++; from == to {
+				continue
+			}
+			copy(part[:], x[c*tileColumns:]) // in order, which is far faster than missing at random
+			row, column := t.row[from:to], t.column[from:to]
 			for k, p := range t.p[from:to] {
-				sums[row[k]%tileSize] += float64(p * part[column[k]])
+				sums[row[k]] += float64(p * part[column[k]%tileColumns])
 			}
 		}
-		for i := r * tileSize; i < min((r+1)*tileSize, len(x)); i++ {
-			next := b[i] + float64(gamma*sums[i%tileSize])
+		for i := top; i < min(top+tileRows, len(x)); i++ {
+			next := b[i] + float64(gamma*sums[i-top])
 			total += next - x[i]
 			x[i], change[i] = next, next-x[i]
 		}

@@ -11,7 +11,7 @@ func TestTiledSweepsFindAPlantedSolution(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it is large")
 	}
-	const n, branches, gamma = 8*tileSize + 77, 8, 0.99
+	const n, branches, gamma = 4*tileRows + 77, 8, 0.99
 	random, p := rng.New(1, 0, 0), NewMatrix(n, n*branches)
 	want, r := func(i int) float64 { return float64(i % 17) }, make([]float64, n)
 	for i := range r {

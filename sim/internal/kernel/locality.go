@@ -1,5 +1,11 @@
 package kernel
 
+import (
+	"sync"
+
+	"github.com/rollout/rollout/internal/hugepage"
+)
+
 // locality says where a step is likely to find its slot, and so how assembly
 // should prefetch it. It never changes a result.
 type locality uint8
@@ -19,6 +25,30 @@ func (t *Table) Survey() {
 		t.locality = distant
 	default:
 		t.locality = scattered
+	}
+	if t.Bytes() <= 2<<20 {
+		t.copies = &sync.Pool{New: func() any {
+			own := *t
+			own.slots = hugepage.Make[Slot](len(t.slots))
+			copy(own.slots, t.slots)
+			return &own
+		}}
+	}
+}
+
+// borrow returns the table to walk, until its giveBack. A small table is
+// copied for each core: two that read the same lines, although each has them in a
+// cache of its own, were measured to run a quarter slower.
+func (t *Table) borrow() *Table {
+	if t.copies == nil {
+		return t
+	}
+	return t.copies.Get().(*Table)
+}
+
+func (t *Table) giveBack() {
+	if t.copies != nil {
+		t.copies.Put(t)
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/rollout/rollout/internal/hugepage"
@@ -61,7 +62,8 @@ type Table struct {
 	slots    []Slot
 	widths   [classes]uint32
 	locality locality
-	halves   *Table // if a draw takes two steps
+	halves   *Table     // if a draw takes two steps
+	copies   *sync.Pool // if it is small; see borrow
 }
 
 // NewTable makes room for rows with the given numbers of branches, and returns

@@ -64,8 +64,11 @@ var batches = sync.Pool{New: func() any { return new(batch) }}
 func (k *Kernel) Returns(ctx context.Context, w *Walk, first int64, returns []float64) (steps, unfinished int64, err error) {
 	b := batches.Get().(*batch)
 	defer batches.Put(b)
+	own := *w
+	own.Table = w.Table.borrow()
+	defer own.Table.giveBack()
 	for from := 0; from < len(returns); from += maxLanes {
-		s, u, err := k.run(ctx, b, w, first+int64(from), returns[from:min(from+maxLanes, len(returns))])
+		s, u, err := k.run(ctx, b, &own, first+int64(from), returns[from:min(from+maxLanes, len(returns))])
 		if err != nil {
 			return 0, 0, err
 		}
