@@ -166,9 +166,10 @@ func attribute(inner expression, name string) expression {
 	return func(w *worker) operand {
 		switch x := inner(w).box().(type) {
 		case *history:
-			if name == "t" {
+			switch name {
+			case "t":
 				return whole(x.T())
-			} else if name == "state" {
+			case "state":
 				return w.states.operand(x.State())
 			}
 			return unboxed(x.Attr(name))
