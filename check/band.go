@@ -29,7 +29,8 @@ type remainder struct {
 // remainderAfter describes what is left of the plan's return after so many steps,
 // which episodes outlast with at most the given probability.
 func (p *Plan) remainderAfter(steps int, running, rounding float64) remainder {
-	rewards, discount := p.bounds.Rewards().Union(bounds.Interval{}), math.Pow(p.gamma, float64(steps))
+	rewards := p.bounds.Rewards().Union(bounds.Interval{})
+	discount := math.Pow(p.gamma, float64(steps))
 	r := remainder{rounding: rounding, running: running, always: bounds.Tail(p.bounds.Values(), discount, steps), sign: rewards.Sign()}
 	if p.finite {
 		r.always = rewards.Scale(float64(p.horizon - steps))
@@ -152,8 +153,10 @@ func (b band) meanBetween(from, to float64) (lower, upper float64) {
 func quantileMean(x, cdf []float64, from, to float64) (mean float64) {
 	reached := from
 	for j, p := range cdf {
-		if p = min(p, to); p > reached {
-			mean, reached = mean+float64((p-reached)/(to-from)*x[j]), p
+		p = min(p, to)
+		if p > reached {
+			mean += float64((p - reached) / (to - from) * x[j])
+			reached = p
 		}
 	}
 	return mean

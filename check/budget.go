@@ -88,7 +88,8 @@ func (p *Plan) bound(ctx context.Context) (err error) {
 	if why := p.bounds.Unbounded(); why != nil && p.options.Horizon == 0 {
 		return fmt.Errorf("%w\n  use a gamma below 1, or give a horizon to get the value of that many steps", why)
 	}
-	if p.finite = p.bounds.Unbounded() != nil; p.options.Horizon == 0 {
+	p.finite = p.bounds.Unbounded() != nil
+	if p.options.Horizon == 0 {
 		if p.horizon, err = p.chooseHorizon(ctx); err != nil {
 			return err
 		}

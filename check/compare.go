@@ -121,7 +121,8 @@ func (c *contest) plan(ctx context.Context, m *mdp.Model, o Options) error {
 			return err
 		}
 		p.cuts[0].Steps *= (cuts[0].Steps + 1) / (was[0].Steps + 1) // keeping what a pilot found
-		if p.horizon, p.finite, p.cuts[0].Tail = horizon, finite, cuts[0].Tail; finite {
+		p.horizon, p.finite, p.cuts[0].Tail = horizon, finite, cuts[0].Tail
+		if finite {
 			p.cuts[0].Tail = bounds.Interval{}
 		}
 	}
@@ -138,12 +139,15 @@ func (c *contest) makeJob(ctx context.Context) error {
 			return err
 		}
 		// Only the plain sampler spends its random numbers alike under every policy.
-		rules, acting, price := p.rules(p.horizon, sim.Realised), p.policy, recordingBudget/policyCallBudget
+		rules := p.rules(p.horizon, sim.Realised)
+		acting := p.policy
+		price := recordingBudget / policyCallBudget
 		if p.table != nil {
 			acting, price = p.table, max(1, smallTableBudget/p.budget()/2) // a large table misses the caches
 		}
 		sources = append(sources, p.fromStart(p.options.planted(rules, sim.NewPlain(p.model, acting, rules)), forComparison))
-		job.Statistics, cost = append(job.Statistics, p.returnStatistic(ranges, 0)), cost+float64(price*p.length(0))
+		job.Statistics = append(job.Statistics, p.returnStatistic(ranges, 0))
+		cost += float64(price * p.length(0))
 	}
 	for _, d := range c.pairs {
 		a, b := job.Statistics[d.A], job.Statistics[d.B]
@@ -152,10 +156,12 @@ func (c *contest) makeJob(ctx context.Context) error {
 		})
 	}
 	lead := c.plans[0]
-	job.Size, job.Sample = lead.size(cost, cost, recordingBudget), c.sampler(sources, job.Statistics)
+	job.Size = lead.size(cost, cost, recordingBudget)
+	job.Sample = c.sampler(sources, job.Statistics)
 	lead.take(job)
 	for k, p := range c.plans[1:] {
-		p.jobs, p.run = []estimator.Job{{Statistics: job.Statistics[k+1 : k+2], Size: job.Size}}, lead.run
+		p.jobs = []estimator.Job{{Statistics: job.Statistics[k+1 : k+2], Size: job.Size}}
+		p.run = lead.run
 	}
 	return lead.checkPrecision()
 }
@@ -170,7 +176,8 @@ func (c *contest) sampler(sources []sim.Source, statistics []estimator.Statistic
 			if err != nil {
 				return total, c.blame(k, err)
 			}
-			total.Steps, total.Unfinished = total.Steps+work.Steps, total.Unfinished+work.Unfinished
+			total.Steps += work.Steps
+			total.Unfinished += work.Unfinished
 			summaries[k] = estimator.Summarise(returns[k], statistics[k].Range.Lower)
 		}
 		for j, d := range c.pairs {

@@ -116,10 +116,12 @@ func Distribution(ctx context.Context, m *mdp.Model, p policy.Policy, d Detail, 
 }
 
 func (d Detail) resolve() (Detail, error) {
-	if d.Bins = cmp.Or(d.Bins, DefaultBins); d.Bins < MinBins || d.Bins > MaxBins {
+	d.Bins = cmp.Or(d.Bins, DefaultBins)
+	if d.Bins < MinBins || d.Bins > MaxBins {
 		return d, fmt.Errorf("bins is %d, but must be between %d and %d", d.Bins, MinBins, MaxBins)
 	}
-	if d.Levels = sortedSet(d.Levels); len(d.Levels) == 0 {
+	d.Levels = sortedSet(d.Levels)
+	if len(d.Levels) == 0 {
 		d.Levels = []float64{0.05, 0.5, 0.95}
 	}
 	for _, level := range d.Levels {
@@ -220,7 +222,8 @@ func risk(g *grid, sampled, truth law, level float64, objective mdp.Objective) R
 		for j, total := 0, cdf[len(cdf)-1]; j < len(cdf); j++ {
 			cdf[j] /= total
 		}
-		r.Quantile.Estimate, r.CVaR.Estimate = stat.Quantile(r.P, stat.Empirical, x, counts), quantileMean(x, cdf, from, to)
+		r.Quantile.Estimate = stat.Quantile(r.P, stat.Empirical, x, counts)
+		r.CVaR.Estimate = quantileMean(x, cdf, from, to)
 	}
 	return r
 }

@@ -21,12 +21,14 @@ func misfit(rows []HistoryRow, planned int64) float64 {
 		concentration := math.Ldexp(float64(planned), 6-2*k)
 		var logRatio, size, total, n float64
 		add := func(sign, x float64) {
-			logRatio, size = logRatio+float64(sign*x), size+math.Abs(x)
+			logRatio += float64(sign * x)
+			size += math.Abs(x)
 		}
 		for _, row := range rows {
 			p, count := max(row.Exact.Upper(), 1e-300), float64(row.Count)
 			a := float64(concentration * p)
-			if total, n = total+a, n+count; count > 0 {
+			total, n = total+a, n+count
+			if count > 0 {
 				add(1, logGamma(a+count))
 				add(-1, logGamma(a))
 				add(-count, math.Log(p))
@@ -58,7 +60,9 @@ func chiSquare(rows []HistoryRow, episodes int64) *ChiSquare {
 	var observed, expected []float64
 	var seen, due float64
 	for _, row := range rows {
-		if seen, due = seen+float64(row.Count), due+float64(float64(episodes)*row.Exact.Value); due >= 5 {
+		seen += float64(row.Count)
+		due += float64(float64(episodes) * row.Exact.Value)
+		if due >= 5 {
 			observed, expected, seen, due = append(observed, seen), append(expected, due), 0, 0
 		}
 	}
@@ -66,7 +70,8 @@ func chiSquare(rows []HistoryRow, episodes int64) *ChiSquare {
 	if last < 1 {
 		return nil
 	}
-	observed[last], expected[last] = observed[last]+seen, expected[last]+due
+	observed[last] += seen
+	expected[last] += due
 	// The library's last bits may differ between processors.
 	statistic := sixDigits(stat.ChiSquare(observed, expected))
 	return &ChiSquare{statistic, last, sixDigits(distuv.ChiSquared{K: float64(last)}.Survival(statistic))}

@@ -48,7 +48,9 @@ func newGrid(pilot []float64, proven bounds.Interval, rounding float64, bins int
 	}
 	g.edges = sortedSet(slices.DeleteFunc(edges, func(x float64) bool { return !(x >= all.Lower && x <= all.Upper) }))
 	n := len(g.edges) + 1
-	g.counts, g.lowest, g.highest = make([]int64, n), slices.Repeat([]float64{math.Inf(1)}, n), slices.Repeat([]float64{math.Inf(-1)}, n)
+	g.counts = make([]int64, n)
+	g.lowest = slices.Repeat([]float64{math.Inf(1)}, n)
+	g.highest = slices.Repeat([]float64{math.Inf(-1)}, n)
 	return g
 }
 

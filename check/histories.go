@@ -124,7 +124,8 @@ func (p *Plan) countHistories(ctx context.Context, paths []exact.Path, all bool)
 	c := &census{source: p.fromStart(sampler, forHistories), steps: p.horizon, index: map[string]int32{}, counts: make([]int64, len(paths))}
 	longest := 0
 	for i := range paths {
-		c.index[string(appendKey(nil, &paths[i].History))], longest = int32(i), max(longest, paths[i].History.T())
+		c.index[string(appendKey(nil, &paths[i].History))] = int32(i)
+		longest = max(longest, paths[i].History.T())
 	}
 	length := float64(longest + episodeOverhead)
 	p.take(c.job(p.size(length, length, min(p.budget(), recordingBudget))))
@@ -150,9 +151,11 @@ func (c *census) job(size estimator.Size) estimator.Job {
 			if err := c.record(ctx, first+int64(i), &h); err != nil {
 				return work, err
 			}
-			key, work.Steps = appendKey(key[:0], &h), work.Steps+int64(h.T())
+			key = appendKey(key[:0], &h)
+			work.Steps += int64(h.T())
 			var listed bool
-			if block[i], listed = c.index[string(key)]; !listed {
+			block[i], listed = c.index[string(key)]
+			if !listed {
 				block[i] = none
 			}
 		}
@@ -202,7 +205,8 @@ func (p *Plan) histories(paths []exact.Path, counts []int64, interrupted bool) *
 		e := byCount[counts[i]]
 		if e == nil {
 			e = frequency(counts[i], run.Episodes)
-			e.Interval, byCount[counts[i]] = overlap(indicator.Interval(e.Summary, run.Method, run.Alpha), indicator.Range), e
+			e.Interval = overlap(indicator.Interval(e.Summary, run.Method, run.Alpha), indicator.Range)
+			byCount[counts[i]] = e
 		}
 		r.Rows[i] = HistoryRow{path.History, path.P, counts[i], e.Mean, e.Interval}
 		variance := path.P.Value * (1 - path.P.Value)

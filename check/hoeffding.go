@@ -65,7 +65,8 @@ func (c cell) testMoments(alpha float64) (failure string, gap float64) {
 	// every power of two is allowed for.
 	planned := float64(c.size.Episodes)
 	if c.size.Precision > 0 {
-		planned, threshold = math.Ldexp(1, bits.Len64(uint64(c.sample.Episodes-1))), threshold+math.Log(41)
+		planned = math.Ldexp(1, bits.Len64(uint64(c.sample.Episodes-1)))
+		threshold += math.Log(41)
 	}
 	fails := func(t, reach float64) bool { return evidence(planned, t*d.n/planned, reach, d.variance) >= threshold }
 	if fails(d.excess()) {
@@ -110,8 +111,11 @@ func jointTests(cells []cell, alpha float64) (failures []string) {
 		}
 		d := c.deviation()
 		t, _ := d.excess()
-		count, scatter = count+1, scatter+min(6, d.n*t*t/d.variance)
-		pooled.n, pooled.above, pooled.below = pooled.n+d.n, max(pooled.above, d.above), max(pooled.below, d.below)
+		count++
+		scatter += min(6, d.n*t*t/d.variance)
+		pooled.n += d.n
+		pooled.above = max(pooled.above, d.above)
+		pooled.below = max(pooled.below, d.below)
 		pooled.difference += float64(d.n * d.difference)
 		pooled.slack += float64(d.n * d.slack)
 		pooled.variance += float64(d.n * d.variance)
@@ -120,7 +124,8 @@ func jointTests(cells []cell, alpha float64) (failures []string) {
 		return nil
 	}
 	// Each term of the scatter lies in [0, 6] and has a mean of at most 1.
-	if scatter /= count; scatter > 1 && count*divergence(scatter/6, 1.0/6) >= math.Log(1/alpha) {
+	scatter /= count
+	if scatter > 1 && count*divergence(scatter/6, 1.0/6) >= math.Log(1/alpha) {
 		failures = append(failures, fmt.Sprintf("The squared errors are %.2f times what the exact variances allow.", scatter))
 	}
 	if t, reach := pooled.excess(); evidence(pooled.n, t/pooled.n, reach, pooled.variance/pooled.n) >= math.Log(2/alpha) {

@@ -112,11 +112,14 @@ func (p *Plan) gradientJob(rows []row, cut bounds.Cut, ranges bounds.Ranges, siz
 	for i, r := range rows {
 		position, _ := p.model.Position(r.state, r.action)
 		if pi := p.table.Probabilities(r.state); !certain(pi, position) {
-			taken, passed := ranges.ToGo.Scale(1-pi[position]), bounds.Interval{}.Sub(ranges.ToGo.Scale(pi[position]))
+			taken := ranges.ToGo.Scale(1 - pi[position])
+			passed := bounds.Interval{}.Sub(ranges.ToGo.Scale(pi[position]))
 			statistics[i] = estimator.Statistic{Range: taken.Union(passed).Scale(most), Tail: tail, Rounding: 2 * most * ranges.Rounding}
 		}
 	}
-	first, forced, power := p.firstRows(rows), forcedStates(p.options.Start), powers(p.gamma, p.horizon)
+	first := p.firstRows(rows)
+	forced := forcedStates(p.options.Start)
+	power := powers(p.gamma, p.horizon)
 	return estimator.Measure(p.source(rows[0]), statistics, size, func(h *mdp.History, x *estimator.Vector) {
 		toGo := 0.0
 		for t := h.T() - 1; t >= 0; t-- {

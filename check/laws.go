@@ -45,7 +45,8 @@ func (p *Plan) lawsOfChain(ctx context.Context) (laws exactLaws, err error) {
 			return laws, err
 		}
 	}
-	if laws.whole = laws.cut; !p.finite {
+	laws.whole = laws.cut
+	if !p.finite {
 		laws.whole, err = chain.Distribution(ctx, p.options.Start, 0)
 	}
 	return laws, err
@@ -62,14 +63,18 @@ func (p *Plan) lawOfTree(ctx context.Context) (law, int, error) {
 	var least, most, running float64
 	slack := bounds.Rounding(len(paths), 1)
 	edge := func(x float64) {
-		b.edges, b.lower, b.upper = append(b.edges, x), append(b.lower, least*(1-slack)), append(b.upper, min(1, most*(1+slack)))
+		b.edges = append(b.edges, x)
+		b.lower = append(b.lower, least*(1-slack))
+		b.upper = append(b.upper, min(1, most*(1+slack)))
 	}
 	for k, path := range paths {
 		x := path.History.Return(p.gamma)
 		if before := math.Nextafter(x, math.Inf(-1)); k == 0 || before > b.edges[len(b.edges)-1] {
 			edge(before)
 		}
-		if least, most = least+max(0, path.P.Lower()), most+path.P.Upper(); !path.History.Ended {
+		least += max(0, path.P.Lower())
+		most += path.P.Upper()
+		if !path.History.Ended {
 			running += path.P.Upper()
 		}
 		if k+1 == len(paths) || paths[k+1].History.Return(p.gamma) > x {
@@ -116,7 +121,8 @@ func (p *Plan) judgeLaw(g *grid, laws exactLaws, mean *estimator.Estimate) Verdi
 		cells = append(cells, c)
 	}
 	beta := p.options.FalseAlarm
-	v, ofMean := conclude(cells, beta/2), conclude(append(slices.Clone(p.audits), p.cell(0, 0, mean)), beta/2)
+	v := conclude(cells, beta/2)
+	ofMean := conclude(append(slices.Clone(p.audits), p.cell(0, 0, mean)), beta/2)
 	if v.Outcome == Inconclusive {
 		v = ofMean
 	} else if ofMean.Outcome == Disagree {

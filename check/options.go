@@ -106,7 +106,10 @@ func (o Options) resolve(m *mdp.Model) (Options, error) {
 	if !(o.FalseAlarm >= 0 && o.FalseAlarm < 1) {
 		return o, fmt.Errorf("the false-alarm rate is %v, but must be between 0 and 1", o.FalseAlarm)
 	}
-	o.Discount, o.Start, o.FalseAlarm, o.Settings = &gamma, start, cmp.Or(o.FalseAlarm, 0.001), o.WithDefaults()
+	o.Discount = &gamma
+	o.Start = start
+	o.FalseAlarm = cmp.Or(o.FalseAlarm, 0.001)
+	o.Settings = o.WithDefaults()
 	o.States, o.Estimators = sortedSet(o.States), sortedSet(o.Estimators)
 	if len(o.Estimators) == 0 {
 		o.Estimators = []sim.Estimator{sim.Realised}

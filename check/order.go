@@ -55,7 +55,8 @@ func (c *contest) order(ctx context.Context) error {
 		}
 	}
 	for j, d := range c.pairs {
-		if c.pairs[j].Order.Relation = Undecided; values[d.A] != nil && values[d.B] != nil {
+		c.pairs[j].Order.Relation = Undecided
+		if values[d.A] != nil && values[d.B] != nil {
 			c.pairs[j].Order = orderOf(c.plans[0].model, values[d.A], values[d.B])
 		}
 	}
@@ -65,7 +66,8 @@ func (c *contest) order(ctx context.Context) error {
 // stateValues returns v in every state, over the horizon if the plan's J is.
 func (p *Plan) stateValues(ctx context.Context) ([]exact.Bounded, error) {
 	o := p.options
-	if o.Of = []Quantity{V}; !p.finite {
+	o.Of = []Quantity{V}
+	if !p.finite {
 		o.Horizon = 0
 	}
 	all, err := newPlan(p.model, p.policy, o)

@@ -56,7 +56,8 @@ func (p *Plan) Outline() Outline {
 		o.Result.Nodes = p.table.Nodes()
 	}
 	for i, r := range p.rows {
-		if o.Result.Rows[i] = p.named(r); p.truths != nil {
+		o.Result.Rows[i] = p.named(r)
+		if p.truths != nil {
 			o.Result.Rows[i].Exact = &p.truths[i]
 		}
 	}
@@ -108,7 +109,8 @@ func (o Outline) With(saved ...[]estimator.Tally) (*Result, error) {
 func (o Outline) consistent() bool {
 	rows := 0
 	for _, job := range o.Jobs {
-		if rows += len(job.Statistics); len(job.Statistics) == 0 || job.Block < 1 || job.Episodes < 1 || job.Episodes > estimator.MaxEpisodes {
+		rows += len(job.Statistics)
+		if len(job.Statistics) == 0 || job.Block < 1 || job.Episodes < 1 || job.Episodes > estimator.MaxEpisodes {
 			return false
 		}
 	}

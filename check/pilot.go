@@ -24,7 +24,9 @@ func (p *Plan) pilot(ctx context.Context) error {
 		if err := plain.From(p.startOf(r), r.stream(0, forPilot)).Record(ctx, int64(k), &h); err != nil {
 			return err
 		}
-		steps, allowed, work = steps+float64(h.T()), allowed+p.cuts[g].Steps, work+float64(h.T())*effortOf(p.policy, &h)
+		steps += float64(h.T())
+		allowed += p.cuts[g].Steps
+		work += float64(h.T()) * effortOf(p.policy, &h)
 	}
 	for g := range p.cuts {
 		p.cuts[g].Steps *= (steps + 1) / (allowed + 1)

@@ -87,7 +87,8 @@ func (p *Plan) tabulate(ctx context.Context) error {
 	if table != nil && !table.Memoryless() {
 		table = p.widen(ctx, table)
 	}
-	if p.table = table; err == nil && p.options.Wants(Gradient) && (table == nil || !table.Memoryless()) {
+	p.table = table
+	if err == nil && p.options.Wants(Gradient) && (table == nil || !table.Memoryless()) {
 		return errors.New("the gradient is defined for memoryless policies only; give a table of action probabilities")
 	}
 	return err

@@ -77,8 +77,11 @@ func partialSums(rewards []exact.Bounded, gamma float64, horizons []int) (sums [
 	weight, size := 1.0, 0.0
 	for t, r := range rewards {
 		term := float64(weight * r.Value)
-		sum.Value, sum.Error, size = sum.Value+term, sum.Error+float64(weight*r.Error), size+math.Abs(term)
-		if weight *= gamma; t+1 == horizons[len(sums)] {
+		sum.Value += term
+		sum.Error += float64(weight * r.Error)
+		size += math.Abs(term)
+		weight *= gamma
+		if t+1 == horizons[len(sums)] {
 			sums = append(sums, exact.Bounded{Value: sum.Value, Error: sum.Error + bounds.Rounding(t+1, size)})
 		}
 	}

@@ -104,7 +104,8 @@ func (p *Plan) makeRewardsJob(ctx context.Context) error {
 	var statistics []estimator.Statistic
 	for t := 1; t <= p.horizon; t++ {
 		// The return so far is a sum of t rewards, and is also the whole less the rest.
-		sum, difference := reward.Scale(bounds.Weight(p.gamma, t)), ranges.ByStart[0].Sub(ranges.ToGo.Scale(math.Pow(p.gamma, float64(t))))
+		sum := reward.Scale(bounds.Weight(p.gamma, t))
+		difference := ranges.ByStart[0].Sub(ranges.ToGo.Scale(math.Pow(p.gamma, float64(t))))
 		statistics = append(statistics, estimator.Statistic{Range: reward, Sign: reward.Sign()},
 			estimator.Statistic{Range: overlap(sum, difference), Rounding: 2 * ranges.Rounding, Sign: reward.Sign()})
 	}
@@ -120,7 +121,8 @@ func (p *Plan) measureSteps(h *mdp.History, x *estimator.Vector) {
 	for t := range p.horizon {
 		if t < h.T() {
 			x.Add(2*t, h.Rewards[t])
-			sum, weight = sum+float64(weight*h.Rewards[t]), weight*p.gamma
+			sum += float64(weight * h.Rewards[t])
+			weight *= p.gamma
 		}
 		x.Add(2*t+1, sum)
 	}

@@ -118,7 +118,8 @@ func (p *Plan) solveReturns(ctx context.Context, chain *exact.Chain, truths []Tr
 				whole.Variance, err = variances.At(start)
 			}
 		}
-		if t.Bounded, t.SD = whole.Mean, new(squareRoot(whole.Variance)); p.rows[i].estimator != sim.Realised {
+		t.Bounded, t.SD = whole.Mean, new(squareRoot(whole.Variance))
+		if p.rows[i].estimator != sim.Realised {
 			t.SD, t.variance = nil, nil
 		}
 	}
@@ -148,7 +149,8 @@ func (p *Plan) solveShared(ctx context.Context, chain *exact.Chain, rows []row, 
 			return err
 		}
 	}
-	if whole = truncated; !p.finite {
+	whole = truncated
+	if !p.finite {
 		if whole, err = solve(ctx, p.options.Start, 0); err != nil {
 			return err
 		}
@@ -159,7 +161,8 @@ func (p *Plan) solveShared(ctx context.Context, chain *exact.Chain, rows []row, 
 			position, _ := p.model.Position(r.state, r.action)
 			k = p.model.Pair(r.state, position)
 		}
-		if truths[i].Bounded = whole[k]; truncated != nil {
+		truths[i].Bounded = whole[k]
+		if truncated != nil {
 			truths[i].Truncated = &truncated[k]
 		}
 	}

@@ -100,7 +100,8 @@ func (p *Plan) bracketOccupancy(ctx context.Context, truths []Truth) error {
 		for _, s := range path.History.States[:path.History.T()] {
 			visits[s], weight = visits[s]+weight, weight*p.gamma
 		}
-		if slack += path.P.Error; !path.History.Ended {
+		slack += path.P.Error
+		if !path.History.Ended {
 			rest += weight / (1 - p.gamma)
 		}
 	}

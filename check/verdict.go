@@ -57,8 +57,10 @@ func judge(cells []cell, beta float64) (Verdict, []float64) {
 	gaps, failures := make([]float64, len(cells)), 0
 	for i, c := range cells {
 		var failure string
-		if failure, gaps[i] = c.test(beta / 2 / float64(len(cells))); failure != "" {
-			if failures++; failures <= 3 {
+		failure, gaps[i] = c.test(beta / 2 / float64(len(cells)))
+		if failure != "" {
+			failures++
+			if failures <= 3 {
 				v.Reasons = append(v.Reasons, c.label+" "+failure+".")
 			}
 		}

@@ -71,7 +71,8 @@ func Measure(source sim.Source, statistics []Statistic, size Size, measure func(
 			if err := source.Record(ctx, index, &h); err != nil {
 				return work, err
 			}
-			if work.Steps += int64(h.T()); !h.Ended {
+			work.Steps += int64(h.T())
+			if !h.Ended {
 				work.Unfinished++
 			}
 			measure(&h, &x)

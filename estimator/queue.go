@@ -52,7 +52,8 @@ func (q *queue) take() (j int, block, ticket int64) {
 		}
 		s := q.spans[q.at]
 		q.at++
-		if block = r.tallies[s.job].missing(s.from); block < s.to {
+		block = r.tallies[s.job].missing(s.from)
+		if block < s.to {
 			q.spans[q.kept] = span{s.job, block + 1, s.to}
 			q.kept, q.dealt = q.kept+1, q.dealt+1
 			return s.job, block, q.dealt

@@ -67,7 +67,8 @@ type span struct {
 func (r *Run) Sample(ctx context.Context) error {
 	spans := make([]span, len(r.jobs))
 	for j, job := range r.jobs {
-		if spans[j] = (span{j, 0, job.blocks()}); job.Precision > 0 {
+		spans[j] = (span{j, 0, job.blocks()})
+		if job.Precision > 0 {
 			spans[j].to = 1
 		}
 		r.setGoal(j, job.episodes(spans[j].to))
@@ -136,7 +137,8 @@ func (r *Run) Progress() (done, total int64) {
 		for _, n := range t {
 			episodes += r.jobs[j].episodes(n.end()) - r.jobs[j].episodes(n.First)
 		}
-		done, total = done+episodes, total+max(episodes, r.goals[j])
+		done += episodes
+		total += max(episodes, r.goals[j])
 	}
 	return done, total
 }

@@ -38,7 +38,8 @@ type binner struct {
 func (b *binner) merge(parcels []parcel, limit int) []atom {
 	lowest, highest, count := int64(math.MaxInt64), int64(math.MinInt64), 0
 	for _, p := range parcels {
-		lowest, highest = min(lowest, p.atoms[0].x+p.shift), max(highest, p.atoms[len(p.atoms)-1].x+p.shift)
+		lowest = min(lowest, p.atoms[0].x+p.shift)
+		highest = max(highest, p.atoms[len(p.atoms)-1].x+p.shift)
 		count += len(p.atoms)
 	}
 	width := bits.Len64(uint64(highest-lowest) / uint64(limit-1)) // as a power of two
@@ -86,7 +87,8 @@ func (b *binner) byCounting(parcels []parcel, width int, first int64, size int) 
 		for _, a := range p.atoms {
 			x := a.x + p.shift
 			bin := &bins[x>>(width&63)-first]
-			bin.x, bin.mass = min(bin.x, x), bin.mass+float64(a.mass*p.p)
+			bin.x = min(bin.x, x)
+			bin.mass += float64(a.mass * p.p)
 		}
 	}
 	kept, mass := bins[:0], 0.0

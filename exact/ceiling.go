@@ -82,7 +82,8 @@ func (c *ceiling) sweep() {
 				size += float64(o.P * (math.Abs(o.Reward) + math.Abs(rest)))
 			}
 			slack := 2 * rowSlack(len(outcomes)+2)
-			if q += float64(slack*size) + underflow; i == 0 || q > value[s] {
+			q += float64(slack*size) + underflow
+			if i == 0 || q > value[s] {
 				value[s] = q
 			}
 			if alive > 0 {

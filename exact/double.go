@@ -21,7 +21,8 @@ type leap struct {
 func newLeap(size int, discount Bounded) *leap {
 	l := &leap{discount: discount, moments: make([]Moments, size)}
 	for range size {
-		l.reach, l.cross = append(l.reach, make([]Bounded, size)), append(l.cross, make([]Bounded, size))
+		l.reach = append(l.reach, make([]Bounded, size))
+		l.cross = append(l.cross, make([]Bounded, size))
 	}
 	return l
 }
@@ -39,7 +40,8 @@ func (c *Chain) double(ctx context.Context, steps int) ([]Moments, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if total = total.then(total); steps>>bit&1 == 1 {
+		total = total.then(total)
+		if steps>>bit&1 == 1 {
 			total = total.then(one)
 		}
 	}

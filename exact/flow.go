@@ -70,7 +70,8 @@ func (f *flow) advance() {
 	}
 	for n, x := range f.mass {
 		// Dropping what is nearly nothing avoids slow subnormal numbers.
-		if x *= f.discount; x > underflow {
+		x *= f.discount
+		if x > underflow {
 			to := p.To[p.First[n]:p.First[n+1]]
 			for k, chance := range p.P[p.First[n]:p.First[n+1]] {
 				next[to[k]] += float64(x * chance)
@@ -126,7 +127,9 @@ func (c *Chain) RewardsByStep(ctx context.Context, start mdp.Start, steps int) (
 		var running, mean, size float64
 		for n, x := range f.mass {
 			paid := float64(x * c.reward[n])
-			running, mean, size = running+x, mean+paid, size+math.Abs(paid)
+			running += x
+			mean += paid
+			size += math.Abs(paid)
 		}
 		share := f.bounded(running, len(f.mass))
 		e := f.bounded(size, len(f.mass)).Error + float64(share.Upper()*c.rewardError) + float64(f.dropped()*c.largestReward())

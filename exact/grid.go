@@ -125,7 +125,8 @@ func (g *gridPlan) layOut(start origins) error {
 			links, slack = c.firstStep(o, nil)
 			g.slack = max(g.slack, slack)
 		}
-		if g.firstLinks += g.file(g.first, index, outside, o.P, links); g.firstLinks > gridLinks {
+		g.firstLinks += g.file(g.first, index, outside, o.P, links)
+		if g.firstLinks > gridLinks {
 			return tooLarge
 		}
 		if len(links) == 0 {

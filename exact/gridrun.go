@@ -62,15 +62,18 @@ func (r *gridRun) step() {
 		r.shifts = append(r.shifts, int64(quanta))
 	}
 	into, limit, outside := r.linksAt(r.t), r.binLimit(), len(r.into)-1
-	r.t, r.discount = r.t+1, r.discount.times(exactly(r.chain.gamma))
+	r.t++
+	r.discount = r.discount.times(exactly(r.chain.gamma))
 	r.work += r.leastWork()
 	r.running, r.blur, r.lowestStray = 0, 0, vacant
 	for n := range outside {
-		if r.next[n] = r.next[n][:0]; r.gather(into[n]) {
+		r.next[n] = r.next[n][:0]
+		if r.gather(into[n]) {
 			r.next[n] = r.sift(r.next[n], r.merge(r.parcels, limit))
 		}
 	}
-	if r.next[outside] = nil; r.gather(into[outside]) {
+	r.next[outside] = nil
+	if r.gather(into[outside]) {
 		blur := r.blur
 		r.retire(slices.Clone(r.merge(r.parcels, min(gridBins, 8*limit))))
 		r.blur = blur

@@ -49,7 +49,8 @@ func Improve(ctx context.Context, from *policy.Table, gamma float64, steps int) 
 		} else if err != nil {
 			return nil, err
 		}
-		if path = append(path, next); len(path)-1 == steps {
+		path = append(path, next)
+		if len(path)-1 == steps {
 			return path, nil
 		}
 		switches := p.provenSwitches(v, bound)

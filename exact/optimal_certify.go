@@ -34,7 +34,8 @@ func (p *process) shortfall(ctx context.Context, best plan) (float64, error) {
 	if ctx.Err() != nil {
 		return 0, ctx.Err()
 	}
-	if bound = min(bound, closer); math.IsInf(bound, 1) {
+	bound = min(bound, closer)
+	if math.IsInf(bound, 1) {
 		return 0, err
 	}
 	return bound, nil

@@ -138,7 +138,8 @@ func (p *process) greedy(from plan, negligible float64) (bold, sure []int32) {
 	bold, sure = slices.Clone(from.choice), slices.Clone(from.choice)
 	for n, c := range from.choice {
 		best, gain := p.bestOption(c, from.v, negligible)
-		if bold[n] = best; gain > padded(2*from.bound) {
+		bold[n] = best
+		if gain > padded(2*from.bound) {
 			sure[n] = best
 		}
 	}

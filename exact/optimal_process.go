@@ -61,7 +61,10 @@ func newProcess(m *mdp.Model, gamma float64) *process {
 			for _, outcome := range m.OutcomesAt(s, i) {
 				if outcome.Reward != 0 {
 					term := float64(outcome.P * outcome.Reward * sign)
-					o.reward, o.pays, size, terms = o.reward+term, true, size+math.Abs(term), terms+1
+					o.reward += term
+					o.pays = true
+					size += math.Abs(term)
+					terms++
 				}
 				if outcome.Ends() {
 					o.ending, o.endings = o.ending+outcome.P, o.endings+1

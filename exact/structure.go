@@ -69,7 +69,9 @@ func (p *process) explore(m *mdp.Model, start mdp.Start) (visited, entered []boo
 	visited, entered = make([]bool, m.NumStates()), make([]bool, m.NumStates())
 	follow := func(outcomes []mdp.Outcome) {
 		for _, o := range outcomes {
-			entered[o.Next], visited[o.Next], mayEnd = true, visited[o.Next] || !o.Ends(), mayEnd || o.Ends()
+			entered[o.Next] = true
+			visited[o.Next] = visited[o.Next] || !o.Ends()
+			mayEnd = mayEnd || o.Ends()
 		}
 	}
 	for _, o := range start {

@@ -23,12 +23,14 @@ func (p *process) endComponents(allowed func(c int32) bool) (g grouping, inside 
 	remove := func(c int32) {
 		cut(c)
 		n := p.options[c].node
-		if exits[n]--; exits[n] == 0 {
+		exits[n]--
+		if exits[n] == 0 {
 			stranded = append(stranded, n)
 		}
 	}
 	for c := range int32(len(p.options)) {
-		if inside[c] = p.options[c].ending == 0 && allowed(c); !inside[c] {
+		inside[c] = p.options[c].ending == 0 && allowed(c)
+		if !inside[c] {
 			cut(c)
 		} else if goesElsewhere(c) {
 			exits[p.options[c].node]++

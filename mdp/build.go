@@ -174,7 +174,9 @@ func (b *Builder) buildRows() error {
 			pairs++
 		}
 	}
-	m.firstPair, m.action, m.firstOutcome = make([]int32, m.states.Len()+1), make([]int, 0, pairs), make([]int32, 1, pairs+1)
+	m.firstPair = make([]int32, m.states.Len()+1)
+	m.action = make([]int, 0, pairs)
+	m.firstOutcome = make([]int32, 1, pairs+1)
 	kept := m.outcomes[:0]
 	m.lowest, m.highest = math.Inf(1), math.Inf(-1)
 	for i := 0; i < len(b.runs); {
@@ -204,12 +206,14 @@ func (b *Builder) buildRows() error {
 		}
 		kept = append(kept, row...)
 		m.firstPair[r.state+1]++
-		m.action, m.firstOutcome = append(m.action, int(r.action)), append(m.firstOutcome, int32(len(kept)))
+		m.action = append(m.action, int(r.action))
+		m.firstOutcome = append(m.firstOutcome, int32(len(kept)))
 	}
 	for s := 1; s < len(m.firstPair); s++ {
 		m.firstPair[s] += m.firstPair[s-1]
 	}
-	if m.outcomes = kept; len(kept) == 0 {
+	m.outcomes = kept
+	if len(kept) == 0 {
 		m.lowest, m.highest = 0, 0
 	}
 	return nil

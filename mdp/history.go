@@ -22,12 +22,17 @@ func (h *History) State() int { return h.States[len(h.States)-1] }
 
 // Reset makes h the history (s), keeping its storage.
 func (h *History) Reset(s int) {
-	h.States, h.Actions, h.Rewards, h.Ended = append(h.States[:0], s), h.Actions[:0], h.Rewards[:0], false
+	h.States = append(h.States[:0], s)
+	h.Actions = h.Actions[:0]
+	h.Rewards = h.Rewards[:0]
+	h.Ended = false
 }
 
 // Push adds a step: action a paid reward r and led to state s.
 func (h *History) Push(a int, r float64, s int) {
-	h.States, h.Actions, h.Rewards = append(h.States, s), append(h.Actions, a), append(h.Rewards, r)
+	h.States = append(h.States, s)
+	h.Actions = append(h.Actions, a)
+	h.Rewards = append(h.Rewards, r)
 }
 
 // Pop takes the last step back.

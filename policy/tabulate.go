@@ -124,7 +124,8 @@ func (s *search) visit(state int32, memory any, came link) (int32, error) {
 	n, ok := s.index[key]
 	if !ok {
 		if value.Kind() == reflect.String {
-			if s.bytes += value.Len(); value.Len() > MaxMemoryBytes || s.bytes > MaxTotalBytes {
+			s.bytes += value.Len()
+			if value.Len() > MaxMemoryBytes || s.bytes > MaxTotalBytes {
 				return 0, fmt.Errorf("%w: it takes more than %d bytes, or %d over all its values", ErrNotFinite, MaxMemoryBytes, MaxTotalBytes)
 			}
 		}

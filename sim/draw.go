@@ -15,7 +15,8 @@ func drawIndex(p []float64, u float64) int {
 		if u < p[i] {
 			return i
 		}
-		if u -= p[i]; p[i] > 0 {
+		u -= p[i]
+		if p[i] > 0 {
 			last = i
 		}
 	}
@@ -29,7 +30,8 @@ func drawOutcome(outcomes []mdp.Outcome, u float64) int {
 		if u < p {
 			return j
 		}
-		if u -= p; p > 0 {
+		u -= p
+		if p > 0 {
 			last = j
 		}
 	}

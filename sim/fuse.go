@@ -44,7 +44,10 @@ func (f *fuser) count(n int) int {
 }
 
 func (f *fuser) reset() {
-	f.branches, f.next, f.meanings, f.sequels = f.branches[:0], f.next[:0], f.meanings[:0], f.sequels[:0]
+	f.branches = f.branches[:0]
+	f.next = f.next[:0]
+	f.meanings = f.meanings[:0]
+	f.sequels = f.sequels[:0]
 }
 
 // node makes the branches of a step from node n.
@@ -97,7 +100,8 @@ func (f *fuser) addOutcomes(n, i int, p float64) {
 		mean = meanReward(outcomes)
 	}
 	for j, o := range outcomes {
-		b, meaning := kernel.Branch{P: p * o.P, Reward: o.Reward, Next: kernel.Ended}, label{int32(s), int32(i), int32(j)}
+		b := kernel.Branch{P: p * o.P, Reward: o.Reward, Next: kernel.Ended}
+		meaning := label{int32(s), int32(i), int32(j)}
 		if f.rules.Estimator == MeanReward {
 			b.Reward = mean
 		}

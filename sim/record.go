@@ -43,7 +43,8 @@ func (t *Tuned) tableLabels(ctx context.Context) ([][2]label, error) {
 			f.labelled = true
 			f.draw(n, false)
 			first, end := t.table.Span(t.rows[n])
-			if f.label(labels[first:end], f.meanings); t.table.Stride() == 2 {
+			f.label(labels[first:end], f.meanings)
+			if t.table.Stride() == 2 {
 				f.label(labels[t.table.Len():][first:end], f.sequels)
 			}
 		})
@@ -84,7 +85,8 @@ func (s *tunedSource) Record(ctx context.Context, index int64, h *mdp.History) e
 			break
 		}
 		slot, side := cursor.Step()
-		if push(h, m, labels[slot][side]); len(sequels) == 0 || sequels[slot][side].position == noStep {
+		push(h, m, labels[slot][side])
+		if len(sequels) == 0 || sequels[slot][side].position == noStep {
 			continue
 		}
 		if h.T() == s.walk.Horizon { // cut in the middle of a draw

@@ -26,7 +26,8 @@ func (t *Tuned) doubledSizes(single []uint32) []uint32 {
 				size += int(single[next])
 			}
 		}
-		if doubled[n], total = uint32(size), total+size; total > mostDoubled {
+		doubled[n], total = uint32(size), total+size
+		if total > mostDoubled {
 			return nil
 		}
 	}

@@ -51,7 +51,8 @@ func newTuned(ctx context.Context, t *policy.Table, rules Rules, workers int, ma
 			return
 		}
 		f.draw(n, false)
-		if f.fill(tuned.table.Slots(tuned.rows[n])); tuned.table.Stride() == 2 {
+		f.fill(tuned.table.Slots(tuned.rows[n]))
+		if tuned.table.Stride() == 2 {
 			f.draw(n, true)
 			f.fill(tuned.table.Halves().Slots(tuned.rows[n]))
 		}

@@ -62,7 +62,8 @@ func newProcess(m *mdp.Model, t *policy.Table, starts []mdp.Start, mustStore boo
 	slot := slices.Repeat([]int32{-1}, p.inner+1)
 	var moves []move
 	for n := range p.inner {
-		if moves = p.moves(n, moves); reached[n] && p.table != nil {
+		moves = p.moves(n, moves)
+		if reached[n] && p.table != nil {
 			p.addBranch(moves, true, slot)
 		} else if reached[n] {
 			for k := range moves {

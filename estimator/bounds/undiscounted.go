@@ -26,7 +26,8 @@ func (b *Bounds) boundLength(ctx context.Context) error {
 	}
 	b.remaining = s.meanLength()
 	if s.longest > 0.5 && b.table != nil {
-		if b.decay = b.certify(ctx); b.decay != nil {
+		b.decay = b.certify(ctx)
+		if b.decay != nil {
 			b.remaining = min(b.remaining, slices.Max(b.decay.steps))
 		}
 	}
@@ -64,7 +65,8 @@ func (b *Bounds) endIdleClasses() (endless []int) {
 	}
 	idle := make([]bool, b.inner)
 	for n, c := range class[:b.inner] {
-		if idle[n] = !open[c] && !pays[c]; idle[n] {
+		idle[n] = !open[c] && !pays[c]
+		if idle[n] {
 			b.idle, b.canEnd = idle, true
 		} else if !open[c] {
 			endless = append(endless, b.state(n))

@@ -55,7 +55,8 @@ func (s *jsonStream) Read(p []byte) (int, error) {
 
 func (s *jsonStream) moveTo(offset int64) {
 	for _, c := range s.ahead.Next(int(max(offset-s.offset, 0))) {
-		if s.offset++; c == '\n' {
+		s.offset++
+		if c == '\n' {
 			s.line, s.lineStart = s.line+1, s.offset
 		}
 	}

@@ -27,7 +27,8 @@ func (s Syntax) Spell(names *mdp.Names) ([]string, error) {
 		if !utf8.ValidString(name) {
 			return nil, fmt.Errorf("the name %q is not UTF-8 text", name)
 		}
-		if spelled[i] = s.Quote(name); s == YAML && len(spelled[i]) > maxYAMLName {
+		spelled[i] = s.Quote(name)
+		if s == YAML && len(spelled[i]) > maxYAMLName {
 			return nil, fmt.Errorf("the name %.20q... is too long for YAML; use JSON", name)
 		}
 	}
@@ -87,7 +88,8 @@ func (w *Writer) Field(key, value string) {
 
 // Item adds an item to the open list.
 func (w *Writer) Item(value string) {
-	if w.beginEntry(); w.syntax == YAML {
+	w.beginEntry()
+	if w.syntax == YAML {
 		w.write("- ")
 	}
 	w.write(value)
@@ -96,7 +98,8 @@ func (w *Writer) Item(value string) {
 // Open adds a list or a map to the open map. [Writer.Close] ends it.
 func (w *Writer) Open(key string, kind Kind) {
 	w.beginEntry()
-	if w.write(key, ":"); w.syntax == JSON {
+	w.write(key, ":")
+	if w.syntax == JSON {
 		w.write(" ", brackets[kind][:1])
 	}
 	w.open, w.empty = append(w.open, kind), true
@@ -117,7 +120,8 @@ func (w *Writer) Close() {
 // Finish ends the document. It refuses one that would be too large to read.
 func (w *Writer) Finish() error {
 	w.Close()
-	if w.write("\n"); w.tooLarge() {
+	w.write("\n")
+	if w.tooLarge() {
 		return fmt.Errorf("the file would pass %w", errYAMLLimit)
 	}
 	return w.out.Flush()
@@ -143,7 +147,9 @@ func indent(depth int) string { return strings.Repeat(" ", 2*depth) }
 
 func (w *Writer) write(parts ...string) {
 	for _, part := range parts {
-		if w.bytes, w.marks = w.bytes+len(part), w.marks+marks(part); !w.tooLarge() {
+		w.bytes += len(part)
+		w.marks += marks(part)
+		if !w.tooLarge() {
 			_, _ = w.out.WriteString(part) // Flush returns the first error
 		}
 	}

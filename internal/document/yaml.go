@@ -118,7 +118,8 @@ func (e *expansion) measure(n *yaml.Node) (extent, error) {
 		if !finished {
 			return x, textfile.Errorf(n.Line, "the alias *%s is inside its own anchor", n.Value)
 		}
-		if e.aliased += x.size; e.aliased > maxAliased {
+		e.aliased += x.size
+		if e.aliased > maxAliased {
 			return x, textfile.Errorf(n.Line, "aliases expand to more than the limit of %d values", maxAliased)
 		}
 		return x, nil

@@ -80,7 +80,9 @@ func (s *System) judge(r []float64, t *trial) {
 		residual, slack := s.p.Residual(i, r[i], s.gamma, t.x, own)
 		t.residual[i], residual = residual, math.Abs(residual)
 		if !(residual <= worst && slack <= largestSlack && residual+slack <= miss) { // rare, and max is slow
-			worst, largestSlack, miss = max(worst, residual), max(largestSlack, slack), max(miss, residual+slack)
+			worst = max(worst, residual)
+			largestSlack = max(largestSlack, slack)
+			miss = max(miss, residual+slack)
 		}
 	}
 	t.worst, t.slack, t.miss = worst, largestSlack, roundUp(miss)
@@ -91,7 +93,8 @@ func (s *System) geometricBound() float64 {
 	var rho float64
 	for i := range len(s.p.First) - 1 {
 		total := halvedTotal(s.p.P[s.p.First[i]:s.p.First[i+1]])
-		if total += float64(total * s.p.rowError(i)); !(total <= rho) {
+		total += float64(total * s.p.rowError(i))
+		if !(total <= rho) {
 			rho = max(rho, total)
 		}
 	}

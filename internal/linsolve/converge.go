@@ -52,7 +52,8 @@ func (s *System) converge(ctx context.Context, r, x []float64, g goal) (_ []floa
 		}
 		if !progress && !atLimit && best.worst > max(g.residual(maxNorm(best.x)), best.slack) {
 			stronger := s.method.stronger(ctx)
-			if progress = stronger != nil; progress {
+			progress = stronger != nil
+			if progress {
 				s.method = stronger
 			}
 		}
@@ -75,7 +76,8 @@ func (s *System) propose(ctx context.Context, from, next *trial, g goal) {
 	s.method.correct(ctx, b, d, func(d []float64) float64 {
 		var size float64
 		for i, x := range from.x {
-			if x = math.Abs(x + float64(scale*d[i])); x > size {
+			x = math.Abs(x + float64(scale*d[i]))
+			if x > size {
 				size = x
 			}
 		}
@@ -97,7 +99,8 @@ func (s *System) firstMethod() method {
 // maxNorm returns max|x|, ignoring any NaN.
 func maxNorm(x []float64) (norm float64) {
 	for _, v := range x {
-		if v = math.Abs(v); v > norm {
+		v = math.Abs(v)
+		if v > norm {
 			norm = v
 		}
 	}

@@ -60,7 +60,8 @@ func Model(seed uint64, episodic bool) *mdp.Model {
 			for j, p := range Simplex(r, n) {
 				o := mdp.Outcome{P: p, Reward: float64(r.IntN(9)-4) / 2, Next: int32(r.IntN(states))}
 				if (episodic && j == 0) || (mayEnd && r.IntN(8) == 0) {
-					if o.End = r.IntN(2) == 0; !o.End {
+					o.End = r.IntN(2) == 0
+					if !o.End {
 						o.Next = int32(states)
 					}
 				}

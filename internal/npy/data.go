@@ -129,7 +129,8 @@ func (w *columnWalk) next() int {
 	at := w.position
 	for axis, size := range w.shape {
 		w.position += w.stride[axis]
-		if w.index[axis]++; w.index[axis] < size {
+		w.index[axis]++
+		if w.index[axis] < size {
 			break
 		}
 		w.index[axis] = 0

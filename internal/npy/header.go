@@ -66,7 +66,9 @@ func readHeader(r io.Reader) (Header, error) {
 }
 
 func parseHeader(text string) (Header, error) {
-	descr, order, shape := descrField.FindStringSubmatch(text), orderField.FindStringSubmatch(text), shapeField.FindStringSubmatch(text)
+	descr := descrField.FindStringSubmatch(text)
+	order := orderField.FindStringSubmatch(text)
+	shape := shapeField.FindStringSubmatch(text)
 	if descr == nil || order == nil || shape == nil {
 		return Header{}, errors.New("the array's header lacks descr, fortran_order or shape; save it again")
 	}

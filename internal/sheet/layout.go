@@ -38,7 +38,8 @@ func findLayout(head string, isHeader func([]string) bool) (layout, error) {
 			candidates, firstRow = match[1], layout{}
 		case len(cells) == 0:
 		case strings.HasPrefix(cells[0], "#") && cells[0] != "#":
-			if here.header = isHeader(cells); here.header {
+			here.header = isHeader(cells)
+			if here.header {
 				commented = here
 			}
 			cells = nil
@@ -79,7 +80,8 @@ func split(line, candidates string) (separator rune, cells []string) {
 		}
 	}
 	// A lone column is not divided at commas, which can then only be decimal marks.
-	if separator = '\t'; len(candidates) == 1 {
+	separator = '\t'
+	if len(candidates) == 1 {
 		separator = rune(candidates[0])
 	}
 	return separator, trim([]string{strings.Trim(line, "\"\r\n")})

@@ -33,7 +33,8 @@ func Spell(names *mdp.Names) ([]string, error) {
 		if name != strings.TrimSpace(name) || strings.Contains(name, "\r") || !utf8.ValidString(name) {
 			return nil, fmt.Errorf("a cell cannot keep the name %q as it is; use YAML or JSON", name)
 		}
-		if cells[i] = name; fragile(name) {
+		cells[i] = name
+		if fragile(name) {
 			cells[i] = "'" + name
 		}
 	}

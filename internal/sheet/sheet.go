@@ -76,7 +76,8 @@ func newCSV(r io.Reader, separator rune) *csv.Reader {
 func trim(cells []string) []string {
 	n := 0
 	for i := range cells {
-		if cells[i] = strings.TrimSpace(cells[i]); cells[i] != "" {
+		cells[i] = strings.TrimSpace(cells[i])
+		if cells[i] != "" {
 			n = i + 1
 		}
 	}
@@ -95,7 +96,8 @@ func (s *Reader) Next() ([]string, error) {
 		}
 		line, _ := s.rows.FieldPos(0)
 		s.Line, s.Cells = s.skipped+line, len(cells)
-		if cells = trim(cells); len(cells) > 0 {
+		cells = trim(cells)
+		if len(cells) > 0 {
 			return cells, nil
 		}
 	}
@@ -126,7 +128,8 @@ func (l *rowLimit) Read(p []byte) (int, error) {
 		return 0, textfile.Errorf(0, "a row is longer than the limit of %d MiB", maxRow>>20)
 	}
 	n, err := l.r.Read(p)
-	if l.bytes += n; l.bareReturns {
+	l.bytes += n
+	if l.bareReturns {
 		copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
 	}
 	return n, err

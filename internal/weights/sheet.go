@@ -57,7 +57,8 @@ func (r *reader) sheet(text io.Reader) error {
 	r.inOrder = c.state < 0
 	if c.state == 0 && t.Header != nil && t.Header[0] == "" {
 		// Whoever counts rows from 1 may count actions so too, and must name them.
-		if r.inOrder = r.onlyCounts(t, 0); r.inOrder || (len(t.rows) == r.model.NumStates() && r.onlyCounts(t, 1)) {
+		r.inOrder = r.onlyCounts(t, 0)
+		if r.inOrder || (len(t.rows) == r.model.NumStates() && r.onlyCounts(t, 1)) {
 			c.state = -1
 		}
 	}

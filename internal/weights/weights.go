@@ -145,7 +145,8 @@ func (r *reader) array(spec string) error {
 	states, actions, shape := r.model.NumStates(), r.model.NumActions(), array.Shape
 	isMatrix := len(shape) == 2 && shape[0] == states && shape[1] == actions
 	isVector := len(array.Data) == states && (len(shape) == 1 || len(shape) == 2 && min(shape[0], shape[1]) == 1)
-	if r.inOrder = true; isVector && r.kind == Start {
+	r.inOrder = true
+	if isVector && r.kind == Start {
 		isMatrix = false // with one action, a column is still μ
 	}
 	if !isMatrix && !isVector {

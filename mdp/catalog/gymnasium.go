@@ -25,7 +25,9 @@ var frozenLake = recipe{
 		if slippery {
 			ahead = 1.0 / 3
 		}
-		g, tiles, moves := board{len(lake), len(lake)}, strings.Join(lake, ""), []move{west, south, east, north}
+		g := board{len(lake), len(lake)}
+		tiles := strings.Join(lake, "")
+		moves := []move{west, south, east, north}
 		b.Number(g.cells(), len(moves))
 		for s := range g.cells() {
 			for a, m := range moves {
@@ -35,7 +37,8 @@ var frozenLake = recipe{
 				}
 				for _, way := range slides(m, ahead, (1-ahead)/2) {
 					o := to(g.step(s, way.move), way.p, 0)
-					if o.End = tiles[o.Next] != ice; tiles[o.Next] == goal {
+					o.End = tiles[o.Next] != ice
+					if tiles[o.Next] == goal {
 						o.Reward = 1
 					}
 					b.Add(s, a, o)

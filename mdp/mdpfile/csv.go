@@ -57,7 +57,9 @@ func readCSV(text io.Reader, name string) (*mdp.Model, error) {
 
 func (r *csvReader) row(row []string) error {
 	r.builder.At(r.Line)
-	state, action, next := sheet.Cell(row, r.state), sheet.Cell(row, r.action), sheet.Cell(row, r.next)
+	state := sheet.Cell(row, r.state)
+	action := sheet.Cell(row, r.action)
+	next := sheet.Cell(row, r.next)
 	if strings.HasPrefix(row[0], "# ") && next == "" {
 		return nil // a comment
 	}
@@ -83,7 +85,8 @@ func (r *csvReader) row(row []string) error {
 		r.lastAction, r.a = action, r.builder.Action(cellName(action))
 	}
 	o.Next = int32(r.states.index(r.builder, next, r.Line))
-	if r.builder.Add(r.s, r.a, o); r.builder.Err() != nil {
+	r.builder.Add(r.s, r.a, o)
+	if r.builder.Err() != nil {
 		return r.builder.Err()
 	}
 	r.states.all[r.s].hasRows, r.states.all[r.s].acts = true, true
@@ -147,7 +150,8 @@ func (r *csvReader) outcome(row []string) (o mdp.Outcome, err error) {
 	if r.Cells <= max(r.probability, r.reward, r.end) {
 		return o, fmt.Errorf("the row has %d cells, but the header has %d; the file may be cut off", r.Cells, len(r.Header))
 	}
-	if o.P = 1; r.probability >= 0 {
+	o.P = 1
+	if r.probability >= 0 {
 		cell := sheet.Cell(row, r.probability)
 		if r.percent && cell != "" && !strings.HasSuffix(cell, "%") {
 			cell += "%"

@@ -38,7 +38,8 @@ func (r *csvReader) renumber() error {
 		}
 		return indices
 	}
-	states, actions := declare(m.States(), r.plainState, r.builder.State), declare(m.Actions(), r.plainAction, r.builder.Action)
+	states := declare(m.States(), r.plainState, r.builder.State)
+	actions := declare(m.Actions(), r.plainAction, r.builder.Action)
 	for s := range states {
 		for i, a := range m.Available(s) {
 			for _, o := range m.OutcomesAt(s, i) {

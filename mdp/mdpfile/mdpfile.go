@@ -72,7 +72,8 @@ func ReadStart(path string, m *mdp.Model) (mdp.Start, error) {
 	}
 	origins := make([]mdp.Origin, len(entries))
 	for i, e := range entries {
-		if origins[i] = e.Origin; e.P > 0 && e.Action != mdp.NoAction {
+		origins[i] = e.Origin
+		if e.P > 0 && e.Action != mdp.NoAction {
 			if err := m.CheckAction(e.State, e.Action); err != nil {
 				return nil, textfile.Locate(path, textfile.At(e.Line, err))
 			}

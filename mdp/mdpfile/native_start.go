@@ -96,7 +96,8 @@ func (n *draftNames) modelOrder(indices []int) []int {
 	order, numbers := slices.Sorted(slices.Values(indices)), make([]int, len(indices))
 	for i, name := range n.names {
 		var whole bool
-		if numbers[indices[i]], whole = scalar.Integer(name); !whole {
+		numbers[indices[i]], whole = scalar.Integer(name)
+		if !whole {
 			return order
 		}
 	}

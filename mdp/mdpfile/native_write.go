@@ -86,7 +86,10 @@ func (w nativeWriter) names() {
 }
 
 func (w nativeWriter) transitions() {
-	to, p, reward, end := "{"+w.words["to"]+": ", ", "+w.words["p"]+": ", ", "+w.words["reward"]+": ", ", "+w.words["end"]+": true"
+	to := "{" + w.words["to"] + ": "
+	p := ", " + w.words["p"] + ": "
+	reward := ", " + w.words["reward"] + ": "
+	end := ", " + w.words["end"] + ": true"
 	w.Open(w.words["transitions"], document.Map)
 	for s, state := range w.states {
 		if w.model.Terminal(s) {

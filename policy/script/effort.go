@@ -26,7 +26,8 @@ func (f memoryForm) Effort(h *mdp.History) (effort float64) {
 	for t := 0; t < h.T() && err == nil; t++ {
 		memory, err = w.update(f.update, memory, h.Actions[t], h.Rewards[t], h.States[t+1])
 	}
-	if effort = w.effort(); err == nil {
+	effort = w.effort()
+	if err == nil {
 		_, _ = w.choose(f.act, h.State(), w.codec.decode(memory), f.states.value(h.State()))
 	}
 	return effort + w.effort()

@@ -55,7 +55,8 @@ const bothForms = "policy(history), or start(state), update(memory, action, rewa
 // choosePolicy finds which form the script has. Beside policy, one or two of
 // the other names are just the script's own helpers.
 func (in *interpreter) choosePolicy(globals starlark.StringDict) (policy.Policy, error) {
-	hasPolicy, hasMemory := globals.Has("policy"), globals.Has("start") && globals.Has("update") && globals.Has("act")
+	hasPolicy := globals.Has("policy")
+	hasMemory := globals.Has("start") && globals.Has("update") && globals.Has("act")
 	switch {
 	case hasPolicy && hasMemory:
 		return nil, fmt.Errorf("%s: the script has both forms; keep either %s", in.filename, bothForms)

@@ -80,7 +80,8 @@ func (c *codec) pack(v starlark.Value, depth int) error {
 	case starlark.NoneType:
 		c.buffer = append(c.buffer, tagNone)
 	case starlark.Bool:
-		if c.buffer = append(c.buffer, tagFalse); v {
+		c.buffer = append(c.buffer, tagFalse)
+		if v {
 			c.buffer[len(c.buffer)-1] = tagTrue
 		}
 	case starlark.Int:

@@ -65,7 +65,8 @@ func (src *source) readTransitions(axes string) error {
 	if src.layout, err = src.findLayout(p, axes); err != nil {
 		return err
 	}
-	if src.builder.Number(src.states, src.actions); src.builder.Err() != nil {
+	src.builder.Number(src.states, src.actions)
+	if src.builder.Err() != nil {
 		return fmt.Errorf("%v: %w", p, src.builder.Err())
 	}
 	src.p, err = src.view(p)

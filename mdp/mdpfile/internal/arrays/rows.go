@@ -40,7 +40,9 @@ func (src *source) addRows() error {
 			if err != nil {
 				return err
 			}
-			acts[p.state], pairs, outcomes = true, pairs+1, outcomes+n
+			acts[p.state] = true
+			pairs++
+			outcomes += n
 		}
 	}
 	for s := range acts {

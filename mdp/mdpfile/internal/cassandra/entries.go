@@ -16,7 +16,10 @@ func (f *file) openTables(head token) error {
 	if s.size > f.limit/a.size {
 		return errorAt(f.seen["states"], "%d states with %d actions each are over the limit of %d outcomes", s.size, a.size, f.limit)
 	}
-	f.t, f.o, f.oo, f.r = newTable(a, s, s), newTable(a, s, z), newTable(a, s, s, z), newTable(a, s, s, z)
+	f.t = newTable(a, s, s)
+	f.o = newTable(a, s, z)
+	f.oo = newTable(a, s, s, z)
+	f.r = newTable(a, s, s, z)
 	f.r.rewards = true
 	return nil
 }

@@ -66,7 +66,8 @@ func (e *expansion) measure() error {
 			return errorAt(e.token.line, "the file ends without any transition for state %q, action %q; every state needs every action, so add a T: statement",
 				e.states.name(s), e.actions.name(a))
 		}
-		if e.spent += n; e.spent > e.limit {
+		e.spent += n
+		if e.spent > e.limit {
 			return errorAt(e.transitions.found.line(), "the transitions expand to more than the limit of %d outcomes", e.limit)
 		}
 		if e.spent-n < summed {
@@ -168,7 +169,8 @@ func (e *expansion) rewards(at key) ([]mdp.Outcome, error) {
 		reward, _ := e.r.get(at)
 		draws = append(draws, mdp.Outcome{P: z.p / total, Reward: reward})
 	}
-	if e.draws = mergeRewards(draws); len(e.draws) == 1 {
+	e.draws = mergeRewards(draws)
+	if len(e.draws) == 1 {
 		e.draws[0].P = 1
 	} else {
 		e.random = true
@@ -191,7 +193,8 @@ func (e *expansion) observed(a, next int32, line int) (signals []entry, total fl
 		return nil, 0, errorAt(line, "this reward depends on the observation, and OO: statements are not supported; give the observations with O:")
 	}
 	at := key{a, next, every, every}
-	if e.spent += e.signals.width(at) - 1; e.spent > e.limit {
+	e.spent += e.signals.width(at) - 1
+	if e.spent > e.limit {
 		return nil, 0, errorAt(line, "rewards by observation expand to more than the limit of %d outcomes; write * for the observation where it does not matter", e.limit)
 	}
 	signals, from := e.signals.read(at)

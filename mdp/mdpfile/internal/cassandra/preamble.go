@@ -190,7 +190,8 @@ func (f *file) startSet(list []token, exclude bool) (*rule, error) {
 		if err != nil {
 			return nil, err
 		}
-		if all = all || s == every; !all {
+		all = all || s == every
+		if !all {
 			listed[s] = true
 		}
 	}

@@ -129,7 +129,8 @@ func (s *scanner) scan() token {
 			_ = s.r.UnreadRune() // cannot fail straight after a read
 			break
 		}
-		if s.word = utf8.AppendRune(s.word, c); len(s.word) > maxWord {
+		s.word = utf8.AppendRune(s.word, c)
+		if len(s.word) > maxWord {
 			s.err = errorAt(s.line, "a word is longer than the limit of %d bytes", maxWord)
 		}
 	}
@@ -144,7 +145,8 @@ func (s *scanner) skipSpace() (c rune, ok bool) {
 		case !ok:
 			return 0, false
 		case c == '\r' || c == '\n':
-			if comment = false; c == '\r' || previous != '\r' {
+			comment = false
+			if c == '\r' || previous != '\r' {
 				s.line++
 			}
 		case c == '#':

@@ -223,7 +223,8 @@ func (r *rowReader) read(at key) (entries []entry, line int) {
 	for _, column := range r.candidates {
 		at[r.last()] = column
 		p, from := r.get(at)
-		if line = max(line, from); p > 0 {
+		line = max(line, from)
+		if p > 0 {
 			r.entries = append(r.entries, entry{column, p})
 		}
 	}
