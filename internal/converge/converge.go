@@ -7,7 +7,6 @@
 package converge
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,7 +67,7 @@ type Result struct {
 	Peeking    *Peeking
 	Visits     *Visits
 
-	Omitted []string // for each view that this problem does not allow, why not
+	Omitted []string // for each view that this problem or the budget does not allow, why not
 	Partial bool     // the study was interrupted
 }
 
@@ -152,21 +151,6 @@ func prepare(ctx context.Context, m *mdp.Model, p policy.Policy, o Options) (*st
 
 func (s *study) omit(view View, why string) {
 	s.result.Omitted = append(s.result.Omitted, fmt.Sprintf("The %s view is left out: %s.", view, why))
-}
-
-// size returns the seeds and the episodes of each for a view, given those that it
-// would like and the episodes that it can afford in all. It starts the progress anew.
-func (s *study) size(seeds int, episodes int64, affordable float64) (int, int64) {
-	if seeds > 1 {
-		seeds = cmp.Or(s.options.Seeds, int(min(float64(seeds), max(20, affordable/20))))
-	}
-	for episodes > 10 && float64(episodes)*float64(seeds) > affordable {
-		episodes = roundBelow(episodes)
-	}
-	episodes = cmp.Or(s.options.Episodes, episodes)
-	s.done.Store(0)
-	s.total.Store(episodes * int64(seeds))
-	return seeds, episodes
 }
 
 func (s *study) alpha() float64 { return 1 - s.options.Confidence }

@@ -196,3 +196,27 @@ func TestAnInterruptionKeepsTheEstimateSoFar(t *testing.T) {
 		t.Errorf("it kept %d episodes", n)
 	}
 }
+
+func TestAViewKeepsToItsBudget(t *testing.T) {
+	for _, affordable := range []float64{50, 65, 199, 200, 1000, 1e9} {
+		var s study
+		seeds, ok := s.seedsFor(ErrorView, 100, affordable)
+		if episodes := s.episodesFor(seeds, 10_000, affordable); !ok || float64(seeds)*float64(episodes) > affordable {
+			t.Errorf("%v episodes are affordable, but it takes %d seeds of %d", affordable, seeds, episodes)
+		}
+	}
+	for _, given := range []Options{options(0, 20), options(10, 0)} {
+		s := study{options: given}
+		if seeds, ok := s.seedsFor(ErrorView, 100, 1); !ok || seeds != 20 || s.episodesFor(seeds, 10_000, 1) != 10 {
+			t.Errorf("%+v is cut to %d seeds", given, seeds)
+		}
+	}
+}
+
+func TestAViewBeyondItsBudgetIsLeftOut(t *testing.T) {
+	m, o := loop(0.5, 0, 0), options(0, 0, VisitsView)
+	o.Horizon = 5_000_000
+	if _, err := Run(t.Context(), m, policy.Uniform(m), o); err == nil || !strings.Contains(err.Error(), "visits view is left out: episodes are too long") {
+		t.Error(err)
+	}
+}

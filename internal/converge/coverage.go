@@ -42,7 +42,11 @@ func (s *study) coverage(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	seeds, episodes := s.size(100, 1000, probe.Affordable)
+	seeds, ok := s.seedsFor(CoverageView, 100, probe.Affordable)
+	if !ok {
+		return nil
+	}
+	episodes := s.episodesFor(seeds, 1000, probe.Affordable)
 	c, st := &Coverage{Target: target, Episodes: episodes, Trials: make([]Trial, seeds)}, probe.Statistic
 	if err := s.walk(ctx, probe, seeds, []int64{episodes}, func(seed, _ int, so estimator.Summary) {
 		c.Trials[seed] = Trial{
@@ -77,7 +81,11 @@ func (s *study) peeking(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	seeds, episodes := s.size(400, 100_000, probe.Affordable/2)
+	seeds, ok := s.seedsFor(PeekingView, 400, probe.Affordable/2)
+	if !ok {
+		return nil
+	}
+	episodes := s.episodesFor(seeds, 100_000, probe.Affordable/2)
 	ns := looks(firstPeek, episodes, 20)
 	type misses struct{ now, student, fixed, anytime bool }
 	seen := make([]misses, seeds*len(ns))

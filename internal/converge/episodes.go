@@ -21,7 +21,7 @@ type Point struct {
 type Running struct{ Points []Point }
 
 func (s *study) running(ctx context.Context) error {
-	_, episodes := s.size(1, estimator.DefaultEpisodes, s.probe.Affordable/3)
+	episodes := s.episodesFor(1, estimator.DefaultEpisodes, s.probe.Affordable/3)
 	ns, source, st := looks(1, episodes, 30), s.probe.Source(s.options.Seed), s.probe.Statistic
 	parts := make([]estimator.Summary, len(ns))
 	err := s.each(len(ns), func(i int) (err error) {
@@ -71,7 +71,11 @@ func (s *study) errors(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	seeds, episodes := s.size(100, 10_000, probe.Affordable/2)
+	seeds, ok := s.seedsFor(ErrorView, 100, probe.Affordable/2)
+	if !ok {
+		return nil
+	}
+	episodes := s.episodesFor(seeds, 10_000, probe.Affordable/2)
 	ns := looks(1, episodes, 4)
 	means := matrix(len(ns), seeds)
 	if err := s.walk(ctx, probe, seeds, ns, func(seed, look int, so estimator.Summary) {

@@ -51,7 +51,11 @@ func (s *study) compareVisits(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	seeds, episodes := s.size(MaxSeeds, 100, probe.Recordable)
+	seeds, ok := s.seedsFor(VisitsView, MaxSeeds, probe.Recordable)
+	if !ok {
+		return nil
+	}
+	episodes := s.episodesFor(seeds, 100, probe.Recordable)
 	ns := looks(1, episodes, 6)
 	first, every := matrix(len(ns), seeds), matrix(len(ns), seeds)
 	if err := s.each(seeds, func(seed int) error {

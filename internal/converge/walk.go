@@ -30,17 +30,6 @@ func looks(first, last int64, perDecade int) (ns []int64) {
 	}
 }
 
-// roundBelow returns the largest of 1, 2, 5, 10, 20, ... that is below n.
-func roundBelow(n int64) (below int64) {
-	for unit := int64(1); ; unit *= 10 {
-		for _, digit := range []int64{1, 2, 5} {
-			if digit*unit >= n {
-				return below
-			}
-			below = digit * unit
-		}
-	}
-}
 
 // round keeps so many significant digits of x.
 func round(x float64, digits int) float64 {
