@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"html"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -75,11 +76,17 @@ func TestPlotIsWrittenBesideTheOutput(t *testing.T) {
 }
 
 func TestABadDestinationFailsBeforeAnyWork(t *testing.T) {
-	t.Chdir(t.TempDir())
+	here := filepath.Join(t.TempDir(), "here")
+	if err := os.Mkdir(here, 0o777); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(here)
 	for line, want := range map[string]string{
 		"check --plot a.jpg": "must end in .png, .svg or .pdf", "converge --plot none/a.png": "there is no folder none",
 		"distribution --plot a.svg --output ./a.svg": "a file of its own", "report": "needs an HTML file", "report -o a.pdf": "needs an HTML file",
 		"report -o none/a.html": "there is no folder none", "converge --view eror": `did you mean "error"`,
+		"solve --save-policy a.txt": "must end in .yaml", "solve --save-policy a.json -o ./a.json": "a file of its own",
+		"solve --save-policy a.csv -o ../here/a.csv": "a file of its own", "check --plot a.svg -o ../here/a.svg": "a file of its own",
 	} {
 		if got := teach(t, 2, line+" no-such-model.yaml"); !strings.Contains(got, want) {
 			t.Errorf("%s: %s", line, got)

@@ -48,7 +48,15 @@ func (o *output) withTimings() *output {
 
 // check fails before any work if the output would be lost, or would replace an input.
 func (o *output) check(inputs ...string) error {
-	return cmp.Or(checkDestination(o.path, inputs...), o.checkPlot(inputs...))
+	return cmp.Or(checkDestination(o.path, inputs...), o.checkBeside("--plot", o.plot, inputs...))
+}
+
+// checkBeside is check for a second file that a flag names, which must not be the output.
+func (o *output) checkBeside(flag, path string, inputs ...string) error {
+	if path != "" && o.path != "" && sameDestination(path, o.path) {
+		return fmt.Errorf("%s and --output are both %s; give each a file of its own", flag, path)
+	}
+	return checkDestination(path, inputs...)
 }
 
 func checkDestination(path string, inputs ...string) error {
@@ -58,17 +66,29 @@ func checkDestination(path string, inputs ...string) error {
 	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
 		return fmt.Errorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
 	}
-	existing, err := os.Stat(path)
-	if err == nil && existing.IsDir() {
+	if existing, err := os.Stat(path); err == nil && existing.IsDir() {
 		return fmt.Errorf("cannot write %s: it is a folder", path)
 	}
 	for _, input := range inputs {
-		file, _ := request.File(input)
-		if info, inputErr := os.Stat(file); err == nil && inputErr == nil && os.SameFile(existing, info) {
+		if file, _ := request.File(input); sameFile(path, file) {
 			return fmt.Errorf("cannot write %s: it is an input of this command; choose another name", path)
 		}
 	}
 	return nil
+}
+
+// sameFile reports whether two paths lead to one file or folder that exists.
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// sameDestination is sameFile for files that need not exist yet.
+func sameDestination(a, b string) bool {
+	folderA, nameA := filepath.Split(a)
+	folderB, nameB := filepath.Split(b)
+	return sameFile(a, b) || (nameA == nameB && sameFile(folderA+".", folderB+"."))
 }
 
 // formatOf returns the format that a file's extension names, or "".

@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"fmt"
-	"path/filepath"
-
 	"github.com/rollout/rollout/internal/figure"
 	"github.com/rollout/rollout/internal/report"
 	"github.com/rollout/rollout/internal/request"
@@ -17,14 +14,6 @@ func (o *output) withPlot() *output {
 		return err
 	}), "plot", "also draw the result in this `file`: .png, .svg or .pdf")
 	return o
-}
-
-// checkPlot fails if the plot would be lost, or would replace an input or the output.
-func (o *output) checkPlot(inputs ...string) error {
-	if o.plot != "" && filepath.Clean(o.plot) == filepath.Clean(o.path) {
-		return fmt.Errorf("--plot and --output are both %s; give each a file of its own", o.plot)
-	}
-	return checkDestination(o.plot, append(inputs, o.path)...)
 }
 
 // draw makes the figure that conclude will save, if a plot was asked for.

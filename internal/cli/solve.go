@@ -3,14 +3,18 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rollout/rollout/check"
 	"github.com/rollout/rollout/exact"
+	"github.com/rollout/rollout/internal/document"
 	"github.com/rollout/rollout/internal/report"
 	"github.com/rollout/rollout/internal/request"
+	"github.com/rollout/rollout/internal/sheet"
+	"github.com/rollout/rollout/internal/textfile"
 	"github.com/rollout/rollout/policy"
 	"github.com/rollout/rollout/policy/policyfile"
 )
@@ -32,10 +36,10 @@ improvement instead: greedy steps from that policy, as far as the optimum.`,
 	cmd.Flags().Lookup("of").Usage = "a `list` of j, v, q (default: all three)"
 	steps := -1
 	cmd.Flags().Var(request.Count(&steps, 1, math.MaxInt32), "steps", "stop improving after this `count` of steps (default: at the optimum)")
-	saveTo := cmd.Flags().String("save-policy", "", "write the policy to a .yaml, .json or .csv `file` that --policy reads")
+	saveTo := cmd.Flags().String("save-policy", "", "write the policy to a .yaml, .json, .csv or .tsv `file` that --policy reads")
 	out := takeOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := checkDestination(*saveTo, r.Model, r.Policy, r.Start); err != nil {
+		if err := checkPolicyFile(*saveTo, r, out); err != nil {
 			return err
 		}
 		problem, err := load(cmd, r, out)
@@ -61,6 +65,18 @@ improvement instead: greedy steps from that policy, as far as the optimum.`,
 		return out.write(d)
 	}
 	return cmd
+}
+
+// checkPolicyFile fails before any solving if the policy could not be saved at path.
+func checkPolicyFile(path string, r *request.Request, out *output) error {
+	if path == "" {
+		return nil
+	}
+	_, ext := textfile.Split(path)
+	if _, isDocument := document.SyntaxOf(ext); !isDocument && !sheet.Is(ext) {
+		return fmt.Errorf("--save-policy %s: the name must end in .yaml, .json, .csv or .tsv", path)
+	}
+	return out.checkBeside("--save-policy", path, r.Model, r.Policy, r.Start)
 }
 
 func optimize(ctx context.Context, p *request.Problem) (report.Document, *policy.Table, error) {
