@@ -98,7 +98,7 @@ func (p *Plan) makeRewardsJob(ctx context.Context) error {
 		return err
 	}
 	reward := p.bounds.Rewards()
-	if p.bounds.Idle() != nil || mayEnd(p.model) {
+	if p.bounds.Idle() != nil || p.model.MayEnd() {
 		reward = reward.Union(bounds.Interval{})
 	}
 	var statistics []estimator.Statistic
@@ -126,20 +126,6 @@ func (p *Plan) measureSteps(h *mdp.History, x *estimator.Vector) {
 		}
 		x.Add(2*t+1, sum)
 	}
-}
-
-func mayEnd(m *mdp.Model) bool {
-	for s := range m.NumStates() {
-		for i := range m.Available(s) {
-			if slices.ContainsFunc(m.OutcomesAt(s, i), mdp.Outcome.Ends) {
-				return true
-			}
-		}
-		if m.Terminal(s) {
-			return true
-		}
-	}
-	return false
 }
 
 func (p *Plan) boundTails(ctx context.Context, r *RewardsResult) error {

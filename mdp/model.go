@@ -126,6 +126,17 @@ func (m *Model) Outcomes(s, a int) []Outcome {
 	return m.OutcomesAt(s, i)
 }
 
+// MayEnd reports whether the model has a terminal state or an outcome that ends
+// the episode, whether or not it can be reached. It searches the whole model.
+func (m *Model) MayEnd() bool {
+	for s := range m.NumStates() {
+		if m.Terminal(s) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(m.outcomes, Outcome.Ends)
+}
+
 // RewardRange returns the lowest and highest reward of any outcome, or zeros
 // if every state is terminal.
 func (m *Model) RewardRange() (lowest, highest float64) { return m.lowest, m.highest }

@@ -49,7 +49,7 @@ func newProcess(m *mdp.Model, t *policy.Table, starts []mdp.Start, mustStore boo
 	if t != nil {
 		p.inner = t.Nodes()
 	}
-	if !mustStore && m.NumOutcomes() > tooLarge && !mayEnd(m) {
+	if !mustStore && m.NumOutcomes() > tooLarge && !m.MayEnd() {
 		p.rewards.Lower, p.rewards.Upper = m.RewardRange()
 		for s := range m.NumStates() {
 			p.widest = max(p.widest, outcomesOf(m, s))
@@ -80,20 +80,6 @@ func newProcess(m *mdp.Model, t *policy.Table, starts []mdp.Start, mustStore boo
 		p.rewards = Interval{}
 	}
 	return p
-}
-
-func mayEnd(m *mdp.Model) bool {
-	for s := range m.NumStates() {
-		if m.Terminal(s) {
-			return true
-		}
-		for i := range m.Available(s) {
-			if slices.ContainsFunc(m.OutcomesAt(s, i), mdp.Outcome.Ends) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func outcomesOf(m *mdp.Model, s int) (count int) {
