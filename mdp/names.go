@@ -60,17 +60,11 @@ func (n *Names) Find(name string) (int, error) {
 // List names up to eight of the given indices, for a message.
 func (n *Names) List(indices []int) string {
 	const shown = 8
-	text := ""
-	for k, i := range indices {
-		if k == shown {
-			return fmt.Sprintf("%s and %d more", text, len(indices)-shown)
-		}
-		if k > 0 {
-			text += ", "
-		}
-		text += n.Name(i)
+	names := make([]string, len(indices))
+	for k, i := range indices[:min(len(indices), shown)] { // the rest are only counted
+		names[k] = n.Name(i)
 	}
-	return text
+	return suggest.List(names, shown)
 }
 
 func (n *Names) add(name string) int {

@@ -101,10 +101,4 @@ func (a *Archive) open(key string, use func(r io.Reader, size int64) error) erro
 }
 
 // ListKeys names the first few keys, for a message.
-func ListKeys(keys []string) string {
-	const shown = 20
-	if len(keys) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(keys[:shown], ", "), len(keys)-shown)
-	}
-	return strings.Join(keys, ", ")
-}
+func ListKeys(keys []string) string { return suggest.List(keys, 20) }

@@ -1,4 +1,5 @@
-// Package suggest finds the name that a user most likely meant.
+// Package suggest puts names into messages: the one that a user most likely meant,
+// or the first few of many.
 package suggest
 
 import (
@@ -16,6 +17,14 @@ func Hint(typed string, candidates []string) string {
 		return "; choose from " + strings.Join(candidates, ", ")
 	}
 	return ""
+}
+
+// List joins up to shown of the names with commas, and counts the rest.
+func List(names []string, shown int) string {
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
 }
 
 // Closest returns the first candidate that is fewest edits from typed,

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rollout/rollout/internal/scalar"
 	"github.com/rollout/rollout/internal/sheet"
+	"github.com/rollout/rollout/internal/suggest"
 	"github.com/rollout/rollout/internal/textfile"
 	"github.com/rollout/rollout/mdp"
 )
@@ -83,11 +84,9 @@ func (c *csvStates) noteTerminals(b *mdp.Builder) {
 			names = append(names, s.name)
 		}
 	}
-	switch list := strings.Join(names[:min(len(names), shown)], ", "); {
+	switch list := suggest.List(names, shown); {
 	case len(names) == 1:
 		b.Note("1 state has no rows and is terminal: " + list + ".")
-	case len(names) > shown:
-		b.Note(fmt.Sprintf("%d states have no rows and are terminal: %s and %d more.", len(names), list, len(names)-shown))
 	case len(names) > 1:
 		b.Note(fmt.Sprintf("%d states have no rows and are terminal: %s.", len(names), list))
 	}
