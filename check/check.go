@@ -56,10 +56,14 @@ func Exact(ctx context.Context, m *mdp.Model, p policy.Policy, o Options) (*Resu
 	return plan.Result(), nil
 }
 
+// finish samples, and returns the result unless sampling failed.
 func (p *Plan) finish(ctx context.Context) (*Result, error) {
 	err := p.Sample(ctx)
-	if err != nil && ctx.Err() == nil {
+	if failed(ctx, err) {
 		return nil, err
 	}
 	return p.Result(), err
 }
+
+// failed reports whether sampling stopped for any reason but an interruption.
+func failed(ctx context.Context, err error) bool { return err != nil && ctx.Err() == nil }

@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 	"errors"
-	"math"
 	"time"
 
 	"github.com/rollout/rollout/exact"
@@ -124,15 +123,6 @@ func (p *Plan) solveReturns(ctx context.Context, chain *exact.Chain, truths []Tr
 		}
 	}
 	return err
-}
-
-func squareRoot(x exact.Bounded) exact.Bounded {
-	root := math.Sqrt(max(x.Value, 0))
-	if x.Error == 0 {
-		return exact.Bounded{Value: root, Error: root * 0x1p-52}
-	}
-	// |√a - √b| is at most both √|a-b| and |a-b|/√a.
-	return exact.Bounded{Value: root, Error: min(math.Sqrt(x.Error), x.Error/root)*(1+0x1p-50) + root*0x1p-52}
 }
 
 // solveShared fills in the rows of the occupancy or of the gradient.

@@ -3,11 +3,9 @@ package check
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/rollout/rollout/estimator"
-	"github.com/rollout/rollout/estimator/bounds"
 	"github.com/rollout/rollout/exact"
 	"github.com/rollout/rollout/mdp"
 	"github.com/rollout/rollout/policy"
@@ -67,29 +65,6 @@ func (p *Plan) study(e estimator.Estimate, interrupted bool) Study {
 	}
 }
 
-// failed reports whether sampling stopped for any reason but an interruption.
-func failed(ctx context.Context, err error) bool { return err != nil && ctx.Err() == nil }
-
-// conclude is judge, with a reason for a verdict that is inconclusive.
-func conclude(cells []cell, beta float64) Verdict {
-	v, _ := judge(cells, beta)
-	if v.Outcome == Inconclusive {
-		v.Reasons = []string{"No error could have shown: there are too few episodes, or the exact side says too little."}
-	}
-	return v
-}
-
-// overrule makes the verdict Disagree if there is any reason to.
-func (v *Verdict) overrule(reasons ...string) {
-	if len(reasons) == 0 {
-		return
-	}
-	if v.Outcome != Disagree {
-		v.Outcome, v.Reasons = Disagree, nil
-	}
-	v.Reasons = append(v.Reasons, reasons...)
-}
-
 // firstSteps returns the law of the histories of as many steps as are quickly
 // listed, up to the horizon, and that number.
 func (p *Plan) firstSteps(ctx context.Context) ([]exact.Path, int, error) {
@@ -108,18 +83,3 @@ func (p *Plan) firstSteps(ctx context.Context) ([]exact.Path, int, error) {
 		}
 	}
 }
-
-// subtract returns a - b.
-func subtract(a, b exact.Bounded) exact.Bounded {
-	d := a.Value - b.Value
-	return exact.Bounded{Value: d, Error: (a.Error + b.Error + math.Abs(d)*0x1p-53) * (1 + 0x1p-50)}
-}
-
-// overlap returns the common part of two intervals that hold the same thing. If
-// rounding has kept them apart, it returns the gap.
-func overlap(i, j bounds.Interval) bounds.Interval {
-	lower, upper := max(i.Lower, j.Lower), min(i.Upper, j.Upper)
-	return bounds.Interval{Lower: min(lower, upper), Upper: max(lower, upper)}
-}
-
-func span(lower, upper float64) bounds.Interval { return bounds.Interval{Lower: lower, Upper: upper} }

@@ -117,14 +117,6 @@ func (p *Plan) bracketOccupancy(ctx context.Context, truths []Truth) error {
 	return nil
 }
 
-func middle(b exact.Bracket) exact.Bounded {
-	if math.IsInf(b.Upper-b.Lower, 0) {
-		return exact.Bounded{Error: math.Inf(1)}
-	}
-	mid := (b.Lower + b.Upper) / 2
-	return exact.Bounded{Value: mid, Error: max(mid-b.Lower, b.Upper-mid) * (1 + 0x1p-51)}
-}
-
 // informative reports whether a tree says anything that sampling could
 // contradict: it met rewards that vary, or it followed to the end a return that is
 // certain and is not 0.

@@ -145,6 +145,22 @@ func describe(i bounds.Interval) string {
 	return fmt.Sprintf("%.6g", i.Lower)
 }
 
-func around(x exact.Bounded) bounds.Interval {
-	return bounds.Interval{Lower: x.Lower(), Upper: x.Upper()}
+// conclude is judge, with a reason for a verdict that is inconclusive.
+func conclude(cells []cell, beta float64) Verdict {
+	v, _ := judge(cells, beta)
+	if v.Outcome == Inconclusive {
+		v.Reasons = []string{"No error could have shown: there are too few episodes, or the exact side says too little."}
+	}
+	return v
+}
+
+// overrule makes the verdict Disagree if there is any reason to.
+func (v *Verdict) overrule(reasons ...string) {
+	if len(reasons) == 0 {
+		return
+	}
+	if v.Outcome != Disagree {
+		v.Outcome, v.Reasons = Disagree, nil
+	}
+	v.Reasons = append(v.Reasons, reasons...)
 }
