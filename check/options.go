@@ -70,8 +70,8 @@ func (o Options) DiscountFor(m *mdp.Model) (float64, error) {
 	return 0, ErrNoDiscount
 }
 
-// StartFor returns the start that the options give for m.
-func (o Options) StartFor(m *mdp.Model) (mdp.Start, error) {
+// startFor returns the start that the options give for m.
+func (o Options) startFor(m *mdp.Model) (mdp.Start, error) {
 	switch {
 	case o.Start != nil:
 		return m.NewStart(o.Start)
@@ -84,7 +84,7 @@ func (o Options) StartFor(m *mdp.Model) (mdp.Start, error) {
 // resolve validates the options against m, and fills in their defaults.
 func (o Options) resolve(m *mdp.Model) (Options, error) {
 	gamma, gammaErr := o.DiscountFor(m)
-	start, startErr := o.StartFor(m)
+	start, startErr := o.startFor(m)
 	if err := cmp.Or(o.Validate(), gammaErr, startErr); err != nil {
 		return o, err
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/rollout/rollout/internal/textfile"
 )
 
-// MaxDepth is the limit on nesting.
-const MaxDepth = 32
+// maxDepth is the limit on nesting.
+const maxDepth = 32
 
 // Syntax is YAML or JSON.
 type Syntax int

@@ -81,7 +81,7 @@ func (s *jsonStream) next() (v Value, closed bool, err error) {
 	default:
 		v.Kind, v.Text = Scalar, token.String()
 	}
-	if s.decoder.StackDepth() > MaxDepth {
+	if s.decoder.StackDepth() > maxDepth {
 		return v, false, tooDeep(s.line)
 	}
 	return v, false, nil

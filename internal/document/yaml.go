@@ -40,7 +40,7 @@ func marks[T string | []byte](text T) (count int) {
 }
 
 func tooDeep(line int) error {
-	return textfile.Errorf(line, "the nesting is deeper than the limit of %d levels", MaxDepth)
+	return textfile.Errorf(line, "the nesting is deeper than the limit of %d levels", maxDepth)
 }
 
 func readYAML(r io.Reader, visit func(Value) error) error {
@@ -63,7 +63,7 @@ func readYAML(r io.Reader, visit func(Value) error) error {
 }
 
 func parseYAML(text []byte) (root *yaml.Node, err error) {
-	loader, err := yaml.NewLoader(bytes.NewReader(text), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(MaxDepth))))
+	loader, err := yaml.NewLoader(bytes.NewReader(text), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(maxDepth))))
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +132,7 @@ func (e *expansion) measure(n *yaml.Node) (extent, error) {
 		}
 		x = extent{x.size + c.size, max(x.depth, c.depth+1)}
 	}
-	if x.depth > MaxDepth {
+	if x.depth > maxDepth {
 		return x, tooDeep(n.Line)
 	}
 	if n.Anchor != "" {

@@ -87,8 +87,8 @@ func parseHeader(text string) (Header, error) {
 func (h Header) elements() (int, error) {
 	n, empty := 1, false
 	for _, size := range h.Shape {
-		if size > MaxElements/n {
-			return 0, fmt.Errorf("the shape %s is over the limit of %d elements; save a large sparse model as CSV", FormatShape(h.Shape), MaxElements)
+		if size > maxElements/n {
+			return 0, fmt.Errorf("the shape %s is over the limit of %d elements; save a large sparse model as CSV", FormatShape(h.Shape), maxElements)
 		}
 		n, empty = n*max(size, 1), empty || size == 0
 	}

@@ -12,8 +12,8 @@ import (
 	"strings"
 )
 
-// MaxElements limits the size of one array, which is then 2 GiB in memory.
-const MaxElements = 1 << 28
+// maxElements limits the size of one array, which is then 2 GiB in memory.
+const maxElements = 1 << 28
 
 // Array is an array of any dtype, converted to float64.
 type Array struct {
