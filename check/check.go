@@ -1,11 +1,26 @@
 // Package check samples a model under a policy, computes the same quantities
 // exactly, and says whether the two agree. It is the library's front door.
 //
-// [Run] does both sides; [Estimate] and [Exact] do one each. To watch a run, save
-// it, or split it between machines, take its steps yourself with [Prepare].
+// Begin with [Run]. It takes a model, a policy and [Options], and returns a
+// [Result] with a [Row] for each quantity and one [Verdict]. [Estimate] and [Exact]
+// do one side each. The two sides share the model and the policy and nothing else:
+// no estimate or interval uses an exact value.
 //
-// The two sides share the model and the policy and nothing else: no estimate or
-// interval uses an exact value.
+// # Other questions
+//
+// Each of these also has both sides, and its result embeds a [Study]:
+//
+//   - [Compare]: which of several policies is better, and by how much?
+//   - [Distribution]: what are the return's histogram, quantiles and CVaR?
+//   - [Histories] and [History]: how probable is each history?
+//   - [Rewards]: what is paid at each step, and what does a horizon leave out?
+//
+// # For tools
+//
+// Most programs need nothing more. To look at a run as it goes, save it, or split it
+// between machines, take its steps yourself: [Prepare] returns a [Plan]. [Outline],
+// [Test] and [Audit] serve the rollout command's checkpoints and shards, and [Probe]
+// its convergence studies and its lab.
 package check
 
 import (

@@ -22,6 +22,7 @@ func overlap(i, j bounds.Interval) bounds.Interval {
 	return bounds.Interval{Lower: min(lower, upper), Upper: max(lower, upper)}
 }
 
+// middle returns the middle of a bracket, with an error that reaches to both ends.
 func middle(b exact.Bracket) exact.Bounded {
 	if math.IsInf(b.Upper-b.Lower, 0) {
 		return exact.Bounded{Error: math.Inf(1)}

@@ -10,6 +10,7 @@ import (
 
 // Outline is all that a result is made of apart from its tallies. It is plain data:
 // saved beside them, it gives the result on a machine without the model or policy.
+// Only tools that save or split a run need it.
 type Outline struct {
 	// Result has no sampled side and no verdict. Of its options, only Settings and
 	// FalseAlarm are needed, and its model may be nil.
@@ -21,13 +22,15 @@ type Outline struct {
 	Audits []Audit
 }
 
-// Test is what the verdict needs to know of a row, beyond its two sides.
+// Test is the part of an [Outline] that holds what the verdict needs to know of a
+// row, beyond its two sides.
 type Test struct {
 	Variance    *exact.Bounded // of what is sampled, if that is known
 	Informative bool           // sampling could contradict the exact side
 }
 
-// Audit is a short run that the verdict tests, but that is no part of any estimate.
+// Audit is the part of an [Outline] that holds a short run which the verdict tests,
+// but which is no part of any estimate.
 type Audit struct {
 	Label       string
 	Row         int // the one that it speaks for, or -1

@@ -12,7 +12,8 @@ import (
 	"github.com/rollout/rollout/sim"
 )
 
-// Probe opens up one row of J, v or q, for experiments on its estimate.
+// Probe opens up one row of J, v or q, for experiments on its estimate. Only tools
+// that study convergence need it.
 type Probe struct {
 	Start     mdp.Start
 	Statistic estimator.Statistic // of the return of one episode

@@ -9,7 +9,8 @@ import (
 )
 
 // Signature hashes the policy's table and the returns of the first episodes of some
-// rows. If a sampler comes to draw other episodes from the same seed, it changes.
+// rows. If a sampler comes to draw other episodes from the same seed, it changes. So
+// a tool can tell whether saved tallies belong to this plan.
 func (p *Plan) Signature(ctx context.Context) ([]byte, error) {
 	const rows, episodes, steps = 8, 64, 2000
 	hash, word := sha256.New(), make([]byte, 8)

@@ -7,7 +7,8 @@
 // bit for bit, however the work is divided.
 //
 // To estimate the values of a model, use package check, which sets all this up.
-// To estimate those of a simulator of your own, use [Simulate].
+// To estimate those of a simulator of your own, use [Simulate]. Either way, you
+// need only [Sampling], which says how much to sample, and [Estimate], the result.
 package estimator
 
 import (

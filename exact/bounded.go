@@ -6,6 +6,9 @@
 // and expands its histories instead. Each question is asked of an [mdp.Start]:
 // δ_s gives v(s), δ_{s,a} gives q(s,a), and μ or ν gives J.
 //
+// [Histories] and [Probability] give the law of the first steps. [Optimize] and
+// [Improve] find better policies, and [Analyse] says whether episodes end.
+//
 // Every answer is [Bounded]: it comes with a proven bound on its error, rounding
 // included. The truth it is measured against takes each float64 reward and γ as
 // it stands, and divides each row of probabilities exactly by its sum.

@@ -4,6 +4,9 @@
 // sampler takes a [policy.Table] and is many times faster. With either, an
 // episode is a function of its [Stream] and index alone, so the way that work
 // is divided never changes a result, and a longer horizon only extends it.
+//
+// [NewPlain] and [NewTuned] make the two. For dynamics that no model describes,
+// write a [Simulator] or a [Law], and draw from it with [NewCustom].
 package sim
 
 import (
