@@ -5,40 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
-
-// MaxWorkers is the most goroutines that a run starts, whatever is asked.
-const MaxWorkers = 4096
-
-// Settings are those that the jobs of a run share.
-type Settings struct {
-	Confidence float64 // of each interval; 0 means 0.95
-	Student    bool    // give t intervals, which have no guarantee
-	Workers    int     // 0 means one for each core
-}
-
-// Validate returns an error for settings that make no sense.
-func (s Settings) Validate() error {
-	if !(s.Confidence >= 0 && s.Confidence < 1) {
-		return fmt.Errorf("confidence is %v, but must be between 0 and 1, such as 0.95", s.Confidence)
-	}
-	if s.Workers < 0 {
-		return fmt.Errorf("workers is %d, but must be at least 1", s.Workers)
-	}
-	return nil
-}
-
-// WithDefaults returns s with its zero values filled in.
-func (s Settings) WithDefaults() Settings {
-	s.Confidence = cmp.Or(s.Confidence, 0.95)
-	s.Workers = min(cmp.Or(s.Workers, runtime.GOMAXPROCS(0)), MaxWorkers)
-	return s
-}
 
 // Run is the sampling of some jobs. While one goroutine samples, others may call
 // Progress, Estimates and Tallies.
