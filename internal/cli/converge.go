@@ -62,21 +62,11 @@ Here -n is the episodes of each seed.`,
 }
 
 func addViews(o *converge.Options, list string) error {
-	var names []string
-	for _, view := range converge.Views() {
-		names = append(names, string(view))
+	chosen, err := request.ChooseSome(list, converge.Views())
+	for _, i := range chosen {
+		o.Views = append(o.Views, converge.Views()[i])
 	}
-	for name := range strings.SplitSeq(list, ",") {
-		switch i, err := request.Choose(name, append(names, "all")); {
-		case err != nil:
-			return err
-		case i == len(names):
-			o.Views = converge.Views()
-		default:
-			o.Views = append(o.Views, converge.Views()[i])
-		}
-	}
-	return nil
+	return err
 }
 
 func newReport() *cobra.Command {

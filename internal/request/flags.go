@@ -2,10 +2,7 @@ package request
 
 import (
 	"errors"
-	"fmt"
 	"math"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -13,7 +10,6 @@ import (
 	"github.com/rollout/rollout/check"
 	"github.com/rollout/rollout/estimator"
 	"github.com/rollout/rollout/internal/report"
-	"github.com/rollout/rollout/internal/suggest"
 	"github.com/rollout/rollout/mdp"
 	"github.com/rollout/rollout/sim"
 )
@@ -56,18 +52,14 @@ func (r *Request) Flags() *pflag.FlagSet {
 		return err
 	}), "interval", "the `kind`: sound, or student (approximate, no guarantee)")
 	f.Var(Count(&r.Seed, 0, math.MaxUint64), "seed", "the same `number` gives the same output")
-	f.Var(Count(&r.Workers, 1, estimator.MaxWorkers), "workers", "the `count` of goroutines, which never changes a result (default: all cores)")
+	f.Var(Count(&r.Workers, 1, estimator.MaxWorkers), "workers", "the `count` of parallel workers, which never changes a result (default: all cores)")
 	f.StringVar(&r.Axes, "axes", r.Axes, "the `order` of an .npz model's axes: action,state,next or state,action,next")
 	return f
 }
 
 func (r *Request) addQuantities(list string) error {
-	var names []string
-	for _, q := range check.Quantities() {
-		names = append(names, string(q))
-	}
 	for name := range strings.SplitSeq(list, ",") {
-		i, err := Choose(name, names)
+		i, err := Choose(name, check.Quantities())
 		if err != nil {
 			return err
 		}
@@ -77,76 +69,9 @@ func (r *Request) addQuantities(list string) error {
 }
 
 func (r *Request) addEstimators(list string) error {
-	names := report.EstimatorNames()
-	for name := range strings.SplitSeq(strings.ReplaceAll(strings.ToLower(list), "realized", "realised"), ",") {
-		switch i, err := Choose(name, append(names, "all")); {
-		case err != nil:
-			return err
-		case i == len(names):
-			r.Estimators = append(r.Estimators, sim.Realised, sim.MeanReward, sim.Geometric)
-		default:
-			r.Estimators = append(r.Estimators, sim.Estimator(i))
-		}
+	chosen, err := ChooseSome(strings.ReplaceAll(strings.ToLower(list), "realized", "realised"), report.EstimatorNames())
+	for _, i := range chosen {
+		r.Estimators = append(r.Estimators, sim.Estimator(i))
 	}
-	return nil
+	return err
 }
-
-// Choose returns the index of text among lower-case choices, ignoring its case.
-func Choose(text string, choices []string) (int, error) {
-	text = strings.ToLower(strings.TrimSpace(text))
-	if i := slices.Index(choices, text); i >= 0 {
-		return i, nil
-	}
-	return 0, fmt.Errorf("there is no %q%s", text, suggest.Hint(text, choices))
-}
-
-// Number reads 0.95, 1e-3 or 95%.
-func Number(text string) (float64, error) {
-	digits, percent := strings.CutSuffix(strings.TrimSpace(text), "%")
-	if percent {
-		digits += "e-2"
-	}
-	x, err := strconv.ParseFloat(digits, 64)
-	if err != nil || math.IsNaN(x) || math.IsInf(x, 0) {
-		return 0, errors.New("it must be a number, such as 0.95")
-	}
-	return x, nil
-}
-
-// Count returns a flag for a whole number, which may be written 1e6 or 1_000_000.
-// A value below least means that the flag is not set.
-func Count[N int | int64 | uint64](target *N, least, most N) pflag.Value {
-	shown := ""
-	if *target >= least && *target != 0 {
-		shown = fmt.Sprint(*target)
-	}
-	return Parse(shown, func(text string) error {
-		text = strings.ReplaceAll(strings.TrimSpace(text), "_", "")
-		n, err := strconv.ParseUint(text, 10, 64)
-		if x, floatErr := strconv.ParseFloat(text, 64); err != nil && floatErr == nil && x >= 0 && x <= 1<<53 && x == math.Trunc(x) {
-			n, err = uint64(x), nil
-		}
-		if err != nil || n < uint64(least) || n > uint64(most) {
-			return fmt.Errorf("it must be a whole number from %d to %d", least, most)
-		}
-		*target = N(n)
-		return nil
-	})
-}
-
-// Parse returns a flag whose text goes to set. Help shows the given default.
-func Parse(shown string, set func(text string) error) pflag.Value { return &parsed{shown, set} }
-
-type parsed struct {
-	text string
-	set  func(string) error
-}
-
-func (p *parsed) Set(text string) error {
-	p.text = text
-	return p.set(text)
-}
-
-func (p *parsed) String() string { return p.text }
-
-func (p *parsed) Type() string { return "value" }
