@@ -88,7 +88,8 @@ func (p *Plan) auditHeads(ctx context.Context, truths []Truth) error {
 			}
 		}
 		source := samplers[b.Depth].From(p.startOf(r), r.stream(p.options.Seed, forResult))
-		jobs = append(jobs, estimator.Returns(source, p.returnStatistic(ranges[b.Depth], i), p.auditSize(i, float64(b.Depth), cost)))
+		size := p.auditSize(i, float64(b.Depth), cost)
+		jobs = append(jobs, estimator.Returns(source, p.returnStatistic(ranges[b.Depth], i), size))
 		cells = append(cells, cell{
 			label: fmt.Sprintf("the first %d steps of %s", b.Depth, p.label(r)), row: i, informative: p.informative(b), moments: &b.Head,
 		})

@@ -31,7 +31,12 @@ type remainder struct {
 func (p *Plan) remainderAfter(steps int, running, rounding float64) remainder {
 	rewards := p.bounds.Rewards().Union(bounds.Interval{})
 	discount := math.Pow(p.gamma, float64(steps))
-	r := remainder{rounding: rounding, running: running, always: bounds.Tail(p.bounds.Values(), discount, steps), sign: rewards.Sign()}
+	r := remainder{
+		rounding: rounding,
+		running:  running,
+		always:   bounds.Tail(p.bounds.Values(), discount, steps),
+		sign:     rewards.Sign(),
+	}
 	if p.finite {
 		r.always = rewards.Scale(float64(p.horizon - steps))
 	}

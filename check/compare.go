@@ -103,7 +103,8 @@ func (c *contest) plan(ctx context.Context, m *mdp.Model, o Options) error {
 		} else if err != nil {
 			return c.blame(k, err)
 		}
-		c.plans, horizon, finite = append(c.plans, p), max(horizon, p.horizon), finite || p.finite
+		c.plans = append(c.plans, p)
+		horizon, finite = max(horizon, p.horizon), finite || p.finite
 		for _, note := range p.notes {
 			c.notes = append(c.notes, candidate.Name+": "+note)
 		}
@@ -130,7 +131,7 @@ func (c *contest) plan(ctx context.Context, m *mdp.Model, o Options) error {
 }
 
 func (c *contest) makeJob(ctx context.Context) error {
-	var job estimator.Job
+	var statistics []estimator.Statistic
 	var sources []sim.Source
 	var cost float64 // in steps of the plain sampler on a table
 	for _, p := range c.plans {
@@ -146,29 +147,28 @@ func (c *contest) makeJob(ctx context.Context) error {
 			acting, price = p.table, max(1, smallTableBudget/p.budget()/2) // a large table misses the caches
 		}
 		sources = append(sources, p.fromStart(p.options.planted(rules, sim.NewPlain(p.model, acting, rules)), forComparison))
-		job.Statistics = append(job.Statistics, p.returnStatistic(ranges, 0))
+		statistics = append(statistics, p.returnStatistic(ranges, 0))
 		cost += float64(price * p.length(0))
 	}
 	for _, d := range c.pairs {
-		a, b := job.Statistics[d.A], job.Statistics[d.B]
-		job.Statistics = append(job.Statistics, estimator.Statistic{
+		a, b := statistics[d.A], statistics[d.B]
+		statistics = append(statistics, estimator.Statistic{
 			Range: a.Range.Sub(b.Range), Tail: a.Tail.Sub(b.Tail), Rounding: a.Allowance() + b.Allowance(),
 		})
 	}
 	lead := c.plans[0]
-	job.Size = lead.size(cost, cost, recordingBudget)
-	job.Sample = c.sampler(sources, job.Statistics)
-	lead.take(job)
+	size := lead.size(cost, cost, recordingBudget)
+	lead.take(c.pairedJob(sources, statistics, size))
 	for k, p := range c.plans[1:] {
-		p.jobs = []estimator.Job{{Statistics: job.Statistics[k+1 : k+2], Size: job.Size}}
+		p.jobs = []estimator.Job{{Statistics: statistics[k+1 : k+2], Size: size}}
 		p.run = lead.run
 	}
 	return lead.checkPrecision()
 }
 
-// sampler plays the same block of random numbers under each policy.
-func (c *contest) sampler(sources []sim.Source, statistics []estimator.Statistic) func(context.Context, int64, int, []estimator.Summary) (sim.Work, error) {
-	return func(ctx context.Context, first int64, n int, summaries []estimator.Summary) (total sim.Work, _ error) {
+// pairedJob plays the same block of random numbers under each policy.
+func (c *contest) pairedJob(sources []sim.Source, statistics []estimator.Statistic, size estimator.Size) estimator.Job {
+	sample := func(ctx context.Context, first int64, n int, summaries []estimator.Summary) (total sim.Work, _ error) {
 		returns, differences := make([][]float64, len(sources)), make([]float64, n)
 		for k, source := range sources {
 			returns[k] = make([]float64, n)
@@ -189,6 +189,7 @@ func (c *contest) sampler(sources []sim.Source, statistics []estimator.Statistic
 		}
 		return total, nil
 	}
+	return estimator.Job{Statistics: statistics, Sample: sample, Size: size}
 }
 
 func (c *contest) solve(ctx context.Context) error {
@@ -241,5 +242,11 @@ func (c cell) under(name string) cell {
 // every episode of b, as if there were only as many as a has.
 func unpaired(a, b estimator.Estimate) estimator.Summary {
 	s, t, width := a.Summary, b.Summary, b.Statistic.Range.Width()
-	return estimator.Summary{N: s.N, Mean: s.Mean + (width - t.Mean), M2: s.M2 + t.M2, Min: s.Min + (width - t.Max), Max: s.Max + (width - t.Min)}
+	return estimator.Summary{
+		N:    s.N,
+		Mean: s.Mean + (width - t.Mean),
+		M2:   s.M2 + t.M2,
+		Min:  s.Min + (width - t.Max),
+		Max:  s.Max + (width - t.Min),
+	}
 }

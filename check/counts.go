@@ -27,7 +27,8 @@ func newInOrder[T any](use func(index int64, x T)) *inOrder[T] {
 func (o *inOrder[T]) add(first int64, block []T) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for o.waiting[first] = block; o.waiting[o.next] != nil; {
+	o.waiting[first] = block
+	for o.waiting[o.next] != nil {
 		block = o.waiting[o.next]
 		delete(o.waiting, o.next)
 		for _, x := range block {

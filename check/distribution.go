@@ -177,7 +177,8 @@ func (p *Plan) distribution(g *grid, laws exactLaws, levels []float64) *Distribu
 	ofMean := p.Result()
 	mean, rest, atMost := *ofMean.Rows[0].Sampled, p.cutOff(), g.atMost()
 	r := &DistributionResult{
-		Study: p.study(mean, ofMean.Partial), Mean: ofMean.Rows[0], Running: rest.running, Remainder: rest.always, Depth: laws.depth,
+		Study: p.study(mean, ofMean.Partial), Mean: ofMean.Rows[0],
+		Running: rest.running, Remainder: rest.always, Depth: laws.depth,
 	}
 	alpha := mean.Alpha
 	if blocks := float64(r.Episodes / int64(p.jobs[0].Block)); r.Partial {
@@ -198,7 +199,11 @@ func (p *Plan) distribution(g *grid, laws exactLaws, levels []float64) *Distribu
 func (r *DistributionResult) histogram(g *grid, atMost []int64, proven bounds.Interval) (bins []Bin) {
 	from, counted, certain := Point{X: proven.Lower}, int64(0), span(1, 1)
 	add := func(to Point, count int64) {
-		f := Feature{share(count-counted, r.Episodes), overlap(to.Sub(from.Interval), span(0, 1)), overlap(to.Exact.Sub(from.Exact), span(0, 1))}
+		f := Feature{
+			Estimate: share(count-counted, r.Episodes),
+			Interval: overlap(to.Sub(from.Interval), span(0, 1)),
+			Exact:    overlap(to.Exact.Sub(from.Exact), span(0, 1)),
+		}
 		bins = append(bins, Bin{from.X, to.X, count - counted, f})
 		from, counted = to, count
 	}

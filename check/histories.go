@@ -121,7 +121,12 @@ func (p *Plan) countHistories(ctx context.Context, paths []exact.Path, all bool)
 	if err != nil {
 		return nil, err
 	}
-	c := &census{source: p.fromStart(sampler, forHistories), steps: p.horizon, index: map[string]int32{}, counts: make([]int64, len(paths))}
+	c := &census{
+		source: p.fromStart(sampler, forHistories),
+		steps:  p.horizon,
+		index:  map[string]int32{},
+		counts: make([]int64, len(paths)),
+	}
 	longest := 0
 	for i := range paths {
 		c.index[string(appendKey(nil, &paths[i].History))] = int32(i)
@@ -177,9 +182,12 @@ func (c *census) record(ctx context.Context, episode int64, h *mdp.History) erro
 func (c *census) count(episode int64, i int32) {
 	if i != none {
 		c.counts[i]++
-	} else if c.others++; c.others == 1 {
+		return
+	}
+	if c.others == 0 {
 		c.firstOther = episode
 	}
+	c.others++
 }
 
 // appendKey appends bytes that differ between any two histories.
@@ -212,7 +220,10 @@ func (p *Plan) histories(paths []exact.Path, counts []int64, interrupted bool) *
 		variance := path.P.Value * (1 - path.P.Value)
 		cells[i] = cell{
 			sample: e, size: p.jobs[0].Size, informative: true, shared: true,
-			moments: &exact.Moments{Mean: path.P, Variance: exact.Bounded{Value: variance, Error: path.P.Error + float64(variance*0x1p-50)}},
+			moments: &exact.Moments{
+				Mean:     path.P,
+				Variance: exact.Bounded{Value: variance, Error: path.P.Error + float64(variance*0x1p-50)},
+			},
 		}
 		cells[i].label = "The probability of " + p.model.FormatHistory(&path.History, 4)
 	}

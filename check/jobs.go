@@ -62,7 +62,12 @@ func (p *Plan) checkPrecision() error {
 
 // returnStatistic describes the return of a group's episodes.
 func (p *Plan) returnStatistic(ranges bounds.Ranges, g int) estimator.Statistic {
-	st := estimator.Statistic{Range: ranges.ByStart[g], Tail: p.cuts[g].Tail, Rounding: ranges.Rounding, Sign: p.bounds.Rewards().Sign()}
+	st := estimator.Statistic{
+		Range:    ranges.ByStart[g],
+		Tail:     p.cuts[g].Tail,
+		Rounding: ranges.Rounding,
+		Sign:     p.bounds.Rewards().Sign(),
+	}
 	if st.Range == (bounds.Interval{}) && (st.Sign != 0 || p.cuts[g].Steps == 0) {
 		st.Rounding = 0 // nothing but zeros is ever added
 	}
@@ -114,7 +119,11 @@ func (p *Plan) gradientJob(rows []row, cut bounds.Cut, ranges bounds.Ranges, siz
 		if pi := p.table.Probabilities(r.state); !certain(pi, position) {
 			taken := ranges.ToGo.Scale(1 - pi[position])
 			passed := bounds.Interval{}.Sub(ranges.ToGo.Scale(pi[position]))
-			statistics[i] = estimator.Statistic{Range: taken.Union(passed).Scale(most), Tail: tail, Rounding: 2 * most * ranges.Rounding}
+			statistics[i] = estimator.Statistic{
+				Range:    taken.Union(passed).Scale(most),
+				Tail:     tail,
+				Rounding: 2 * most * ranges.Rounding,
+			}
 		}
 	}
 	first := p.firstRows(rows)

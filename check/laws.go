@@ -58,7 +58,9 @@ func (p *Plan) lawOfTree(ctx context.Context) (law, int, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	slices.SortStableFunc(paths, func(a, b exact.Path) int { return cmp.Compare(a.History.Return(p.gamma), b.History.Return(p.gamma)) })
+	slices.SortStableFunc(paths, func(a, b exact.Path) int {
+		return cmp.Compare(a.History.Return(p.gamma), b.History.Return(p.gamma))
+	})
 	var b band
 	var least, most, running float64
 	slack := bounds.Rounding(len(paths), 1)

@@ -41,8 +41,20 @@ type Audit struct {
 }
 
 func (a Audit) cell() cell {
-	sample := estimator.Estimate{Episodes: a.Summary.N, Mean: a.Statistic.Range.Lower + a.Summary.Mean, Statistic: a.Statistic, Summary: a.Summary}
-	return cell{label: a.Label, row: a.Row, sample: &sample, size: estimator.Size{Episodes: a.Summary.N}, moments: &a.Moments, informative: a.Informative}
+	sample := estimator.Estimate{
+		Episodes:  a.Summary.N,
+		Mean:      a.Statistic.Range.Lower + a.Summary.Mean,
+		Statistic: a.Statistic,
+		Summary:   a.Summary,
+	}
+	return cell{
+		label:       a.Label,
+		row:         a.Row,
+		sample:      &sample,
+		size:        estimator.Size{Episodes: a.Summary.N},
+		moments:     &a.Moments,
+		informative: a.Informative,
+	}
 }
 
 // Outline returns the plan's outline, with the exact side if it is solved.

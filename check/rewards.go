@@ -204,9 +204,12 @@ func (p *Plan) judgeRewards(r *RewardsResult) Verdict {
 	var cells []cell
 	var broken []string
 	test := func(label string, steps int, sample *estimator.Estimate, truth bounds.Interval, informative bool) {
-		cells = append(cells, cell{label: fmt.Sprintf(label, steps), sample: sample, size: p.jobs[0].Size, truth: truth, informative: informative})
+		cells = append(cells, cell{
+			label: fmt.Sprintf(label, steps), sample: sample, size: p.jobs[0].Size, truth: truth, informative: informative,
+		})
 	}
-	varied := p.table != nil || r.Depth == len(r.Rows) || slices.ContainsFunc(r.Rows[:r.Depth], func(row StepRow) bool { return row.Reward.Exact.Value != 0 })
+	pays := func(row StepRow) bool { return row.Reward.Exact.Value != 0 }
+	varied := p.table != nil || r.Depth == len(r.Rows) || slices.ContainsFunc(r.Rows[:r.Depth], pays)
 	for t := range r.Rows {
 		reward, value := &r.Rows[t].Reward, &r.Rows[t].Value
 		if t >= r.Depth {

@@ -96,33 +96,41 @@ func (p *Plan) solveReturns(ctx context.Context, chain *exact.Chain, truths []Tr
 	var truncated *exact.Truncated
 	var err error
 	if !p.finite {
-		if values, err = chain.Values(ctx); err == nil {
-			variances, err = chain.Variances(ctx)
+		if values, err = chain.Values(ctx); err != nil {
+			return err
+		}
+		if variances, err = chain.Variances(ctx); err != nil {
+			return err
 		}
 	}
-	if p.horizon > 0 && err == nil {
-		truncated, err = chain.Truncate(ctx, p.horizon)
+	if p.horizon > 0 {
+		if truncated, err = chain.Truncate(ctx, p.horizon); err != nil {
+			return err
+		}
 	}
-	for i := 0; i < len(rows) && err == nil; i++ {
-		start, t := p.startOf(p.rows[i]), &truths[i]
+	for i, r := range rows {
+		start, t := p.startOf(r), &truths[i]
 		var whole exact.Moments
 		if truncated != nil {
 			if whole, err = truncated.At(start); err != nil {
-				break
+				return err
 			}
 			t.Truncated, t.variance = new(whole.Mean), new(whole.Variance)
 		}
 		if !p.finite {
-			if whole.Mean, err = values.At(start); err == nil {
-				whole.Variance, err = variances.At(start)
+			if whole.Mean, err = values.At(start); err != nil {
+				return err
+			}
+			if whole.Variance, err = variances.At(start); err != nil {
+				return err
 			}
 		}
 		t.Bounded, t.SD = whole.Mean, new(squareRoot(whole.Variance))
-		if p.rows[i].estimator != sim.Realised {
+		if r.estimator != sim.Realised {
 			t.SD, t.variance = nil, nil
 		}
 	}
-	return err
+	return nil
 }
 
 // solveShared fills in the rows of the occupancy or of the gradient.

@@ -38,7 +38,7 @@ type span struct {
 func (r *Run) Sample(ctx context.Context) error {
 	spans := make([]span, len(r.jobs))
 	for j, job := range r.jobs {
-		spans[j] = (span{j, 0, job.blocks()})
+		spans[j] = span{j, 0, job.blocks()}
 		if job.Precision > 0 {
 			spans[j].to = 1
 		}

@@ -39,7 +39,10 @@ func Simulate(ctx context.Context, simulator sim.Simulator, p policy.Policy, gam
 	} else if horizon == 0 {
 		return Estimate{}, errors.New("at gamma 1 a simulator needs a horizon, since nothing bounds the length of its episodes")
 	}
-	st := Statistic{Range: rewards.Scale(bounds.Weight(gamma, horizon)), Tail: bounds.Tail(values, math.Pow(gamma, float64(horizon)), horizon)}
+	st := Statistic{
+		Range: rewards.Scale(bounds.Weight(gamma, horizon)),
+		Tail:  bounds.Tail(values, math.Pow(gamma, float64(horizon)), horizon),
+	}
 	st.Rounding, st.Sign = bounds.Rounding(horizon, st.Range.Magnitude()), rewards.Sign()
 	if s.Precision > 0 {
 		if err := st.Reachable(s.Precision); err != nil {

@@ -75,8 +75,11 @@ func (c *ceiling) sweep() {
 				rest := 0.0
 				if o.Ends() {
 					ends = true
-				} else if rest = float64(c.gamma * c.value[o.Next]); c.survival[o.Next] > 0 {
-					alive += float64(o.P*c.survival[o.Next]) + underflow
+				} else {
+					rest = float64(c.gamma * c.value[o.Next])
+					if c.survival[o.Next] > 0 {
+						alive += float64(o.P*c.survival[o.Next]) + underflow
+					}
 				}
 				q += float64(o.P * (float64(c.sign*o.Reward) + rest))
 				size += float64(o.P * (math.Abs(o.Reward) + math.Abs(rest)))

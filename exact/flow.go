@@ -27,7 +27,13 @@ type flow struct {
 
 func (c *Chain) newFlow(start origins, discount float64) *flow {
 	nodes := c.table.Nodes()
-	f := &flow{chain: c, discount: discount, mass: make([]float64, nodes), forced: make([]float64, nodes), spare: make([]float64, nodes)}
+	f := &flow{
+		chain:    c,
+		discount: discount,
+		mass:     make([]float64, nodes),
+		forced:   make([]float64, nodes),
+		spare:    make([]float64, nodes),
+	}
 	terms := make([]int32, nodes) // by node: how many numbers a step adds up there
 	for _, to := range c.matrix.To {
 		terms[to]++

@@ -83,7 +83,12 @@ func newProcess(m *mdp.Model, gamma float64) *process {
 }
 
 func emptyProcess(gamma float64, nodes, options, moves int) *process {
-	return &process{gamma: gamma, first: make([]int32, 1, nodes+1), options: make([]option, 0, options), moves: linsolve.NewMatrix(options, moves)}
+	return &process{
+		gamma:   gamma,
+		first:   make([]int32, 1, nodes+1),
+		options: make([]option, 0, options),
+		moves:   linsolve.NewMatrix(options, moves),
+	}
 }
 
 // addOption makes an option of o and the moves added since the last one.

@@ -92,11 +92,18 @@ func (b *Builder) checkIndices() error {
 			return &Error{Line: b.startLine, Message: fmt.Sprintf("the start's state %d or action %d was never declared", o.State, o.Action)}
 		}
 	}
-	g := b.m.grid
-	if g != nil && (len(g.Cell) != states || len(g.Moves) != actions || g.Rows < 1 || g.Columns < 1 || int(slices.Max(g.Cell)) >= g.Rows*g.Columns) {
+	if g := b.m.grid; g != nil && !g.fits(states, actions) {
 		return &Error{Message: "the grid needs a cell on the board for each state, and a move for each action"}
 	}
 	return nil
+}
+
+// fits reports whether g has a cell on the board for each state, and a move for each action.
+func (g *Grid) fits(states, actions int) bool {
+	if len(g.Cell) != states || len(g.Moves) != actions || g.Rows < 1 || g.Columns < 1 {
+		return false
+	}
+	return int(slices.Max(g.Cell)) < g.Rows*g.Columns
 }
 
 // renumber moves states and actions to new indices; nil moves nothing.

@@ -133,7 +133,8 @@ func (s *jsonStream) explain(err error) error {
 		return textfile.Errorf(s.line, "the JSON stops at column %d, before its brackets close; the file may be cut off", column)
 	}
 	// Python writes these, though JSON has no such words.
-	if rest := bytes.TrimPrefix(s.ahead.Bytes(), []byte("-")); bytes.HasPrefix(rest, []byte("NaN")) || bytes.HasPrefix(rest, []byte("Infinity")) {
+	rest := bytes.TrimPrefix(s.ahead.Bytes(), []byte("-"))
+	if bytes.HasPrefix(rest, []byte("NaN")) || bytes.HasPrefix(rest, []byte("Infinity")) {
 		return textfile.Errorf(s.line, "column %d has NaN or Infinity, which is not a finite number", column)
 	}
 	return textfile.Errorf(s.line, "invalid JSON at column %d: %v", column, syntax.Err)

@@ -24,7 +24,13 @@ const kept = 0.97
 // factorise returns nil if the factors would be many times larger than p, or ctx ends.
 func factorise(ctx context.Context, p Matrix, gamma, drop float64) *factors {
 	n := len(p.First) - 1
-	f := &factors{lower: NewMatrix(n, len(p.P)), upper: NewMatrix(n, len(p.P)), visits: make([]float64, n), drop: drop, complete: true}
+	f := &factors{
+		lower:    NewMatrix(n, len(p.P)),
+		upper:    NewMatrix(n, len(p.P)),
+		visits:   make([]float64, n),
+		drop:     drop,
+		complete: true,
+	}
 	limit := min(30_000_000+10*len(p.P), 1<<30)
 	e := eliminator{factors: f, weight: make([]float64, n), ending: make([]float64, n)}
 	for i := range int32(n) {

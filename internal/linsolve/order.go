@@ -59,7 +59,12 @@ const mostDissectionWork = 5e8
 func dissection(p Matrix) order {
 	n := len(p.First) - 1
 	forward := graph.Graph{First: p.First, To: p.To}
-	d := dissector{edges: [2]graph.Graph{forward, forward.Reverse()}, place: slices.Repeat(order{unplaced}, n), level: make([]int32, n), free: int32(n)}
+	d := dissector{
+		edges: [2]graph.Graph{forward, forward.Reverse()},
+		place: slices.Repeat(order{unplaced}, n),
+		level: make([]int32, n),
+		free:  int32(n),
+	}
 	for s := range n {
 		// A hub, such as the state that a reset leads to, would put all others on one level.
 		if degree := len(d.edges[0].From(s)) + len(d.edges[1].From(s)); float64(degree) > 10*math.Sqrt(float64(n)) {

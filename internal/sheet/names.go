@@ -83,9 +83,10 @@ func (r Role) String() string { return Headings[r-State] }
 var roles = func() map[string]Role {
 	roles := map[string]Role{}
 	for role, headings := range map[Role]string{
-		State:       "state s st from fromstate statefrom idstatefrom idstate stateid source src currentstate startstate",
-		Action:      "action a at act idaction actionid bestaction optimalaction",
-		Next:        "nextstate next s' s2 sp st1 sprime snext nexts state' statenext newstate endstate ns to tostate stateto idstateto successor target dest destination dst",
+		State:  "state s st from fromstate statefrom idstatefrom idstate stateid source src currentstate startstate",
+		Action: "action a at act idaction actionid bestaction optimalaction",
+		Next: "nextstate next s' s2 sp st1 sprime snext nexts state' statenext newstate endstate " +
+			"ns to tostate stateto idstateto successor target dest destination dst",
 		Probability: "probability p pr prob probs proba probabilities transitionprobability transitionprob",
 		Reward:      "reward r rew rewards",
 		Cost:        "cost costs",

@@ -38,7 +38,8 @@ func (r *reader) isHeader(cells []string) bool {
 		role := sheet.RoleOf(cells[0])
 		return role == r.role(cells[0]) && (role == sheet.Action || role == sheet.Probability)
 	}
-	if isSeries(cells) || (cells[0] == "" && len(cells) > r.model.NumActions() && r.allActions(cells[1:])) { // pandas leaves its index unnamed
+	// pandas leaves its index unnamed.
+	if isSeries(cells) || (cells[0] == "" && len(cells) > r.model.NumActions() && r.allActions(cells[1:])) {
 		return true
 	}
 	return slices.ContainsFunc(cells, func(cell string) bool {

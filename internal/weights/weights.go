@@ -106,11 +106,20 @@ func (r *reader) single(s int, text string, line int) error {
 		return r.add(s, a, 1, line)
 	case text == "uniform":
 		return r.add(s, Uniform, 1, line)
-	case text == "" || text == "-" || text == "null" || text == "~" || text == "None" || scalar.Whole(text) == "-1" || (s != Others && r.model.Terminal(s)):
+	case meansNoAction(text) || (s != Others && r.model.Terminal(s)):
 		return r.add(s, mdp.NoAction, 0, line)
 	}
 	_, err := r.model.Actions().Find(text)
 	return textfile.Errorf(line, "state %q: %v", r.stateName(s), err)
+}
+
+// meansNoAction reports whether text is one of the ways that files leave an action out.
+func meansNoAction(text string) bool {
+	switch text {
+	case "", "-", "null", "~", "None":
+		return true
+	}
+	return scalar.Whole(text) == "-1"
 }
 
 // action finds an action by name or, if asked and actions are not numbered, by its place.

@@ -26,13 +26,17 @@ const (
 
 // spellings lists the keys of each role, as [plain] writes them.
 var spellings = map[role]string{
-	transitions: "p t q tx txmat tr trans transition transitions transitionmatrix transitionmatrices transitionmodel transitiontensor transitionkernel " +
+	transitions: "p t q tx txmat tr trans transition transitions transitionmatrix transitionmatrices " +
+		"transitionmodel transitiontensor transitionkernel " +
 		"transitionprob transitionprobs transitionprobability transitionprobabilities transprob transprobs transmat tmat " +
 		"prob probs probability probabilities dynamics kernel psas pass",
-	rewards:       "r rmat rew rews reward rewards rewardmatrix rewardmat rewardfunction rewardtable rewardvector expectedreward expectedrewards rsa rsas rass",
-	costs:         "c cost costs costmatrix",
-	discount:      "gamma γ beta β discount discountfactor",
-	start:         "d0 mu mu0 p0 rho0 s0 isd init initial initdist initstate initialdist initialdistribution initialstate initialstatedist initialstatedistrib initialstatedistribution start startdist startdistribution startprob startprobs startstate",
+	rewards: "r rmat rew rews reward rewards rewardmatrix rewardmat rewardfunction rewardtable rewardvector " +
+		"expectedreward expectedrewards rsa rsas rass",
+	costs:    "c cost costs costmatrix",
+	discount: "gamma γ beta β discount discountfactor",
+	start: "d0 mu mu0 p0 rho0 s0 isd init initial initdist initstate initialdist initialdistribution " +
+		"initialstate initialstatedist initialstatedistrib initialstatedistribution " +
+		"start startdist startdistribution startprob startprobs startstate",
 	terminal:      "terminal terminals terminalstate terminalstates terminalmask isterminal terminated done dones end",
 	available:     "available availableactions actionmask validactions legalactions feasible",
 	stateIndices:  "sindices stateindices",
