@@ -9,13 +9,9 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-
-	"github.com/rollout/rollout/internal/suggest"
 )
 
 // Exit statuses.
@@ -32,14 +28,15 @@ var errDisagree = errors.New("the sampled and exact values disagree")
 // version is set by the release build.
 var version string
 
-// Version returns the release, or else what the Go tool recorded of the source.
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); version == "" && ok && strings.HasPrefix(info.Main.Version, "v") {
-		return info.Main.Version
-	} else if version == "" {
-		return "devel"
+// currentVersion returns the release, or else what the Go tool recorded of the source.
+func currentVersion() string {
+	if version != "" {
+		return version
 	}
-	return version
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version
+	}
+	return "devel"
 }
 
 // Main runs a command and returns its exit status.
@@ -96,7 +93,7 @@ Exit status: 0 done, 1 sampled and exact disagree, 2 bad usage or input, 130 int
 		Example: `  rollout check gridworld
   rollout check my-model.csv --gamma 0.95 --policy optimal
   rollout models`,
-		Version:       Version(),
+		Version:       currentVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -110,39 +107,4 @@ Exit status: 0 done, 1 sampled and exact disagree, 2 bad usage or input, 130 int
 		}
 	}
 	return root
-}
-
-func explainFlagError(cmd *cobra.Command, err error) error {
-	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
-		return fmt.Errorf("--%s %s: %w", invalid.GetFlag().Name, invalid.GetValue(), invalid.Unwrap())
-	}
-	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
-		var names []string
-		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
-		typed := unknown.GetSpecifiedName()
-		if shorthands := unknown.GetSpecifiedShortnames(); len(shorthands) > 1 {
-			typed = shorthands // a long flag with one dash
-		}
-		if meant := meantFlag(typed, names); meant != "" {
-			return fmt.Errorf("%w; did you mean --%s?", err, meant)
-		}
-	}
-	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-}
-
-// meantFlag allows for a typing slip, an abbreviation, or another tool's word.
-func meantFlag(typed string, names []string) string {
-	synonyms := map[string]string{"discount": "gamma", "n": "episodes", "samples": "episodes", "threads": "workers", "jobs": "workers", "json": "format", "csv": "format"}
-	for _, meant := range []string{typed, synonyms[typed]} {
-		if slices.Contains(names, meant) {
-			return meant
-		}
-	}
-	if meant, ok := suggest.Closest(typed, names); ok {
-		return meant
-	}
-	if i := slices.IndexFunc(names, func(name string) bool { return len(typed) > 1 && strings.HasPrefix(name, typed) }); i >= 0 {
-		return names[i]
-	}
-	return ""
 }

@@ -16,7 +16,8 @@ var (
 	problemFlags  = []string{"policy", "gamma", "start", "start-action", "axes"}
 	rowFlags      = []string{"of", "state"}
 	samplingFlags = []string{"episodes", "horizon", "confidence", "seed", "workers"}
-	checkFlags    = []string{"estimator", "precision", "interval"} // with all the above, those of check
+	stepFlags     = []string{"episodes", "confidence", "seed", "workers"} // for a command whose --steps is its horizon
+	checkFlags    = []string{"estimator", "precision", "interval"}        // with the first three sets, those of check
 )
 
 // takeModel makes cmd take a MODEL and the named flags, and returns the request

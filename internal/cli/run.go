@@ -122,7 +122,7 @@ func (c *runCommand) prepare(e *experiment.Experiment) (*experiment.Sweep, error
 		return nil, err
 	}
 	c.out.prefer(format)
-	options := experiment.Options{Version: Version(), Workers: c.request.Workers, Format: string(format)}
+	options := experiment.Options{Version: currentVersion(), Workers: c.request.Workers, Format: string(format)}
 	ctx := c.cmd.Context()
 	sweep, err := interruptible(ctx, func() (*experiment.Sweep, error) { return e.Prepare(ctx, options) })
 	if err != nil {
@@ -188,7 +188,8 @@ func (c *runCommand) runWhole(sweep *experiment.Sweep) error {
 
 // divert keeps an unfinished table from replacing a finished one, or passing for one.
 func (c *runCommand) divert() {
-	if c.out.plot = ""; c.out.path != "" && c.out.path != "-" && !isDevice(c.out.path) {
+	c.out.plot = ""
+	if !c.out.toStdout() && !isDevice(c.out.path) {
 		ext := filepath.Ext(c.out.path)
 		c.out.path = strings.TrimSuffix(c.out.path, ext) + ".partial" + ext
 		fmt.Fprintln(c.cmd.ErrOrStderr(), "rollout: the table so far goes to", c.out.path)

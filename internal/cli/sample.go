@@ -50,7 +50,8 @@ J, or with --state those of v, or with --state and --action those of q.`,
 			if err != nil {
 				return err
 			}
-			if episodes, steps = append(episodes, h), steps+h.T(); steps > maxSampledSteps {
+			episodes = append(episodes, h)
+			if steps += h.T(); steps > maxSampledSteps {
 				return fmt.Errorf("that is more than the limit of %s steps; ask for fewer episodes, or a shorter --horizon", report.Count(maxSampledSteps))
 			}
 		}

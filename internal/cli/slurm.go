@@ -82,23 +82,27 @@ func (c *runCommand) slurmWork(sweep *experiment.Sweep) (_ slurm.Work, shards []
 		}
 		return here + string(filepath.Separator) + path
 	}
-	count, home := c.slurm.shards, absolute(cmp.Or(c.slurm.folder, strings.TrimSuffix(sweep.Path, filepath.Ext(sweep.Path))+".slurm"))
+	count := c.slurm.shards
+	home := absolute(cmp.Or(c.slurm.folder, strings.TrimSuffix(sweep.Path, filepath.Ext(sweep.Path))+".slurm"))
 	// A changed experiment gets a folder of its own, so nothing stale can be mixed in.
 	folder := fmt.Sprintf("%s/%.12s-%d", home, sweep.Fingerprint(), count)
 	for i := range count {
 		shards = append(shards, folder+"/"+experiment.ShardName(experiment.Part{Index: i, Count: count}))
 	}
-	if c.out.path == "" || c.out.path == "-" {
+	if c.out.toStdout() {
 		c.out.format = cmp.Or(c.out.format, report.CSV)
-		c.out.path = home + "/result" + map[report.Format]string{report.Terminal: ".txt", report.JSON: ".json", report.CSV: ".csv", report.Markdown: ".md"}[c.out.format]
+		c.out.path = home + "/result" + cmp.Or(extensions[c.out.format], ".txt")
 	}
 	const index = `"$SLURM_ARRAY_TASK_ID"`
 	workers := `"${SLURM_CPUS_ON_NODE:-1}"`
 	if c.cmd.Flags().Changed("workers") {
 		workers = strconv.Itoa(c.request.Workers)
 	}
-	task := request.Quote(program, "run", absolute(sweep.Path)) + flagWords("expect", sweep.Fingerprint()[:12], "checkpoint", absolute(c.checkpoint)) +
-		fmt.Sprintf(" --workers %s --shard %s/%d --output %s%[2]s-of-%[3]d.shard", workers, index, count, request.Quote(folder+"/"))
+	// The node's shell expands index and workers, so they are not quoted.
+	shardFile := fmt.Sprintf("%s%s-of-%d.shard", request.Quote(folder+"/"), index, count)
+	task := request.Quote(program, "run", absolute(sweep.Path)) +
+		flagWords("expect", sweep.Fingerprint()[:12], "checkpoint", absolute(c.checkpoint)) +
+		fmt.Sprintf(" --workers %s --shard %s/%d --output %s", workers, index, count, shardFile)
 	against := ""
 	if c.out.plot != "" {
 		against = c.out.against

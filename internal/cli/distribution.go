@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,37 +11,6 @@ import (
 	"github.com/rollout/rollout/internal/report"
 	"github.com/rollout/rollout/internal/request"
 )
-
-// stepFlags are the sampling flags of a command whose --steps is its horizon.
-var stepFlags = []string{"episodes", "confidence", "seed", "workers"}
-
-func newRewards() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "rewards MODEL",
-		Short: "What does each step pay, and how does the value build up?",
-		Long: `Sample the expected reward of each time step, beside its exact value. Add them up into the value
-at each horizon, and show that inside its tail bound around the whole value.`,
-		Example: `  rollout rewards gridworld
-  rollout rewards frozenlake --policy optimal --steps 200 --format csv
-  rollout rewards examples/robot.yaml --policy examples/cautious.star --steps 40`,
-	}
-	r := takeModel(cmd, problemFlags, stepFlags, []string{"precision", "interval"})
-	steps := 10
-	cmd.Flags().Var(request.Count(&steps, 1, check.MaxRewardSteps), "steps", "the `count` of time steps")
-	out := takeOutput(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		problem, err := load(cmd, r, out)
-		if err != nil {
-			return err
-		}
-		result, err := check.Rewards(cmd.Context(), problem.Model, problem.Policy, steps, problem.Options)
-		if result == nil {
-			return err
-		}
-		return out.conclude(report.Rewards(problem.Subject, result), &result.Verdict, err)
-	}
-	return cmd
-}
 
 func newDistribution() *cobra.Command {
 	cmd := &cobra.Command{
@@ -60,16 +28,7 @@ highest 5% and the 95% quantile.`,
 	}
 	r := takeModel(cmd, problemFlags, samplingFlags)
 	detail := check.Detail{Bins: check.DefaultBins}
-	cmd.Flags().Var(request.Parse("0.05,0.5,0.95", func(list string) error {
-		for text := range strings.SplitSeq(list, ",") {
-			level, err := request.Number(text)
-			if err != nil || level <= 0 || level >= 1 {
-				return fmt.Errorf("%s is not a share between 0 and 1, such as 0.05 or 5%%", strconv.Quote(text))
-			}
-			detail.Levels = append(detail.Levels, level)
-		}
-		return nil
-	}), "levels", "a `list` of shares of the worst episodes")
+	cmd.Flags().Var(request.Parse("0.05,0.5,0.95", func(list string) error { return addLevels(&detail, list) }), "levels", "a `list` of shares of the worst episodes")
 	cmd.Flags().Var(request.Count(&detail.Bins, check.MinBins, check.MaxBins), "bins", "the histogram has at most this `count` of bins")
 	out := takeOutput(cmd).withPlot()
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -85,4 +44,15 @@ highest 5% and the 95% quantile.`,
 		return out.conclude(report.Distribution(problem.Subject, result), &result.Verdict, err)
 	}
 	return cmd
+}
+
+func addLevels(detail *check.Detail, list string) error {
+	for text := range strings.SplitSeq(list, ",") {
+		level, err := request.Number(text)
+		if err != nil || level <= 0 || level >= 1 {
+			return fmt.Errorf("%q is not a share between 0 and 1, such as 0.05 or 5%%", text)
+		}
+		detail.Levels = append(detail.Levels, level)
+	}
+	return nil
 }
