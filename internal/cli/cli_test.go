@@ -4,8 +4,6 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,54 +12,6 @@ import (
 	"github.com/rollout/rollout/check"
 	"github.com/rollout/rollout/internal/mdptest"
 )
-
-// invoke runs a command line whose arguments have no spaces in them.
-func invoke(t *testing.T, line string) (stdout, stderr string, status int) {
-	t.Helper()
-	var out, errs strings.Builder
-	status = Main(t.Context(), strings.Fields(line), &out, &errs)
-	return out.String(), errs.String(), status
-}
-
-func succeed(t *testing.T, line string) string {
-	t.Helper()
-	stdout, stderr, status := invoke(t, line)
-	if status != statusDone {
-		t.Fatalf("%s: status %d: %s%s", line, status, stdout, stderr)
-	}
-	return stdout
-}
-
-type decoded struct {
-	fields map[string]any
-	Rows   []map[string]any
-}
-
-func decode(t *testing.T, line string) (d decoded) {
-	t.Helper()
-	text := []byte(succeed(t, line+" --format json"))
-	for _, target := range []any{&d, &d.fields} {
-		if err := json.Unmarshal(text, target); err != nil {
-			t.Fatalf("%s: %v in %s", line, err, text)
-		}
-	}
-	return d
-}
-
-// workIn moves to a new folder that has the examples and the given files.
-func workIn(t *testing.T, files map[string]string) {
-	t.Helper()
-	folder := t.TempDir()
-	if err := os.CopyFS(filepath.Join(folder, "examples"), os.DirFS("../../examples")); err != nil {
-		t.Fatal(err)
-	}
-	t.Chdir(folder)
-	for name, text := range files {
-		if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
 
 func TestEachSideHasItsOwnKeys(t *testing.T) {
 	sampled := []string{"seed", "horizon", "confidence", "interval", "steps", "episodes", "estimate", "lower", "upper", "sd", "unfinished"}
@@ -226,13 +176,12 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 		"exact plain.csv --gamma 0.5 -o plain.csv":     "an input",
 		"check student --start-action sleep":           "not available",
 		"sample gridworld --action north":              "needs --state",
+		"models grid maze":                             "takes one name",
 		"convert gridworld":                            "--output",
 		"check gridworld --horizon 2 --precision 0.01": "longer horizon",
 		"exact examples/robot.yaml --of gradient --policy examples/cautious.star": "memoryless",
 	} {
-		if stdout, stderr, status := invoke(t, line); status != statusBadInput || stdout != "" || !strings.Contains(stderr, want) {
-			t.Errorf("%s: status %d with %q, want %q", line, status, stdout+stderr, want)
-		}
+		refuse(t, line, want)
 	}
 }
 

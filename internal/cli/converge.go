@@ -22,7 +22,8 @@ func newConverge() *cobra.Command {
   peeking    how often an interval that is looked at again and again ever misses
   visits     first-visit against every-visit estimates
 
-Here -n is the episodes of each seed.`,
+Each view takes the seeds and episodes that fit in a few seconds, and is left out if too few
+do. With --seeds or -n it runs however long that takes.`,
 		Example: `  rollout converge gridworld
   rollout converge maze --policy optimal --plot maze.png
   rollout converge gridworld --state r0c0 --action east --view error --format csv
@@ -30,6 +31,7 @@ Here -n is the episodes of each seed.`,
 	}
 	r := takeModel(cmd, problemFlags, samplingFlags)
 	cmd.Flags().AddFlagSet(r.RowFlags())
+	cmd.Flags().Lookup("episodes").Usage = "the `count` of episodes of each seed, such as 1e4 (default: the view's own)"
 	var o converge.Options
 	cmd.Flags().Var(request.Parse("running,error,horizon", func(list string) error { return addViews(&o, list) }), "view", "a `list` of the views above, or all")
 	cmd.Flags().Var(request.Count(&o.Seeds, 1, converge.MaxSeeds), "seeds", "the `count` of seeds that a view compares, from --seed on (default: the view's own)")

@@ -1,4 +1,4 @@
-package cli_test
+package cli
 
 import (
 	"bytes"
@@ -11,19 +11,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/rollout/rollout/internal/cli"
 	"github.com/rollout/rollout/internal/mdptest"
 )
-
-// teach runs a command line whose words hold no spaces, and returns all that it printed.
-func teach(t *testing.T, wantStatus int, line string) string {
-	t.Helper()
-	var out bytes.Buffer
-	if status := cli.Main(t.Context(), strings.Fields(line), &out, &out); status != wantStatus {
-		t.Fatalf("%s: status %d\n%s", line, status, &out)
-	}
-	return out.String()
-}
 
 func TestConvergeInEveryFormat(t *testing.T) {
 	const line = "converge student --state class3 --action pub -n 200 --seeds 10 --view all --format "
@@ -32,20 +21,20 @@ func TestConvergeInEveryFormat(t *testing.T) {
 		Slope                   *float64
 		Rows                    []map[string]any
 	}
-	if err := json.Unmarshal([]byte(teach(t, 0, line+"json")), &document); err != nil || document.Quantity != "q" || document.Action != "pub" || document.Slope == nil {
+	if err := json.Unmarshal([]byte(succeed(t, line+"json")), &document); err != nil || document.Quantity != "q" || document.Action != "pub" || document.Slope == nil {
 		t.Fatal(document, err)
 	}
-	rows, views := mdptest.Must(csv.NewReader(strings.NewReader(teach(t, 0, line+"csv"))).ReadAll()), map[string]bool{}
+	rows, views := mdptest.Must(csv.NewReader(strings.NewReader(succeed(t, line+"csv"))).ReadAll()), map[string]bool{}
 	for _, row := range rows[1:] {
 		views[row[0]] = true
 	}
 	if len(rows) != len(document.Rows)+1 || len(views) != 6 {
 		t.Errorf("CSV has %d rows of %v, and JSON %d", len(rows), views, len(document.Rows))
 	}
-	if tables := strings.Count(teach(t, 0, line+"markdown"), "\n| --:"); tables != 6 {
+	if tables := strings.Count(succeed(t, line+"markdown"), "\n| --:"); tables != 6 {
 		t.Errorf("Markdown has %d tables", tables)
 	}
-	if one := teach(t, 0, line+"table --workers 1"); one != teach(t, 0, line+"table --workers 7") || strings.Count(one, "└┬") != 5 {
+	if one := succeed(t, line+"table --workers 1"); one != succeed(t, line+"table --workers 7") || strings.Count(one, "└┬") != 5 {
 		t.Errorf("the plots are missing, or depend on the workers:\n%s", one)
 	}
 }
@@ -55,7 +44,7 @@ func TestConvergeFitsTheTerminal(t *testing.T) {
 		"recycling-robot:search=-1e100,wait=1e99 -n 100", "recycling-robot:search=1e-90,wait=0,beta=1 -n 100", "recycling-robot:search=0,wait=0,beta=1 -n 100",
 		"bandit -n 1", "bandit -n 2", "gridworld --gamma 0 -n 50", "small-gridworld --state r0c0 -n 50",
 	} {
-		for line := range strings.SplitSeq(teach(t, 0, "converge --view all --seeds 3 "+args), "\n") {
+		for line := range strings.SplitSeq(succeed(t, "converge --view all --seeds 3 "+args), "\n") {
 			if utf8.RuneCountInString(line) > 100 || strings.Contains(line, "NaN") {
 				t.Errorf("%s: %s", args, line)
 			}
@@ -69,7 +58,7 @@ func TestPlotIsWrittenBesideTheOutput(t *testing.T) {
 		"check maze": "Exact v", "converge maze --seeds 5": "What the horizon cuts off J", "distribution maze": "Its distribution function",
 		"compare maze --policy uniform --policy optimal": "J under each policy",
 	} {
-		if teach(t, 0, line+" -n 50 --plot plot.SVG") != teach(t, 0, line+" -n 50") || !bytes.Contains(mdptest.Must(os.ReadFile("plot.SVG")), []byte(title)) {
+		if succeed(t, line+" -n 50 --plot plot.SVG") != succeed(t, line+" -n 50") || !bytes.Contains(mdptest.Must(os.ReadFile("plot.SVG")), []byte(title)) {
 			t.Errorf("%s: the output changed, or the plot lacks %q", line, title)
 		}
 	}
@@ -88,20 +77,18 @@ func TestABadDestinationFailsBeforeAnyWork(t *testing.T) {
 		"solve --save-policy a.txt": "must end in .yaml", "solve --save-policy a.json -o ./a.json": "a file of its own",
 		"solve --save-policy a.csv -o ../here/a.csv": "a file of its own", "check --plot a.svg -o ../here/a.svg": "a file of its own",
 	} {
-		if got := teach(t, 2, line+" no-such-model.yaml"); !strings.Contains(got, want) {
-			t.Errorf("%s: %s", line, got)
-		}
+		refuse(t, line+" no-such-model.yaml", want)
 	}
 }
 
 func TestAReportHoldsTheCommandThatReproducesIt(t *testing.T) {
 	t.Chdir(t.TempDir())
-	teach(t, 0, "report bandit:arms=2 --seed 3 --workers 3 -n 1e3 --confidence 99% -o r.html")
+	succeed(t, "report bandit:arms=2 --seed 3 --workers 3 -n 1e3 --confidence 99% -o r.html")
 	page := string(mdptest.Must(os.ReadFile("r.html")))
 	_, command, _ := strings.Cut(page, "<code>rollout ")
 	command, _, _ = strings.Cut(command, "</code>")
 	t.Chdir(t.TempDir())
-	if teach(t, 0, html.UnescapeString(command)); string(mdptest.Must(os.ReadFile("r.html"))) != page {
+	if succeed(t, html.UnescapeString(command)); string(mdptest.Must(os.ReadFile("r.html"))) != page {
 		t.Errorf("%s gives another page", command)
 	}
 }

@@ -27,6 +27,7 @@ highest 5% and the 95% quantile.`,
   rollout distribution examples/robot.yaml --policy examples/cautious.star --bins 50 --format csv`,
 	}
 	r := takeModel(cmd, problemFlags, samplingFlags)
+	countEpisodesAs(cmd, "episodes")
 	detail := check.Detail{Bins: check.DefaultBins}
 	cmd.Flags().Var(request.Parse("0.05,0.5,0.95", func(list string) error { return addLevels(&detail, list) }), "levels", "a `list` of shares of the worst episodes")
 	cmd.Flags().Var(request.Count(&detail.Bins, check.MinBins, check.MaxBins), "bins", "the histogram has at most this `count` of bins")

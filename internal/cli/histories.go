@@ -31,6 +31,7 @@ episode, add ",end" for the one that does.`,
   rollout histories examples/robot.yaml --history high,search,3,low,recharge,0,high`,
 	}
 	r := takeModel(cmd, problemFlags, stepFlags)
+	countEpisodesAs(cmd, "episodes")
 	cmd.Flags().Lookup("gamma").Usage = "the discount, a `number` that matters only to --policy optimal"
 	steps := 2
 	cmd.Flags().Var(request.Count(&steps, 0, estimator.MaxHorizon), "steps", "the `count` of steps in a history")

@@ -58,6 +58,11 @@ func completeModel(_ *cobra.Command, args []string, _ string) (names []string, _
 	return names, cobra.ShellCompDirectiveDefault // files too
 }
 
+// countEpisodesAs rewords the help of -n, for a command that does not sample row by row.
+func countEpisodesAs(cmd *cobra.Command, what string) {
+	cmd.Flags().Lookup("episodes").Usage = "the `count` of " + what + ", such as 1e6 (default: about two seconds' worth)"
+}
+
 // load reads a request's files, after making sure that the output has a place to go.
 // Sampling the problem shows a progress bar.
 func load(cmd *cobra.Command, r *request.Request, out *output) (*request.Problem, error) {

@@ -14,12 +14,15 @@ func newModels() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "models [NAME]",
 		Short:             "Which models are built in?",
+		Long:              "List the built-in models, or give the parameters of the one named.",
 		Example:           "  rollout models\n  rollout models garnet",
-		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeModel,
 	}
 	out := takeOutput(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) > 1 {
+			return fmt.Errorf("models takes one name, but %q follows %q; see rollout models --help", args[1], args[0])
+		}
 		entries := catalog.List()
 		if len(args) == 1 {
 			var names []string

@@ -19,6 +19,7 @@ at each horizon, and show that inside its tail bound around the whole value.`,
   rollout rewards examples/robot.yaml --policy examples/cautious.star --steps 40`,
 	}
 	r := takeModel(cmd, problemFlags, stepFlags, []string{"precision", "interval"})
+	countEpisodesAs(cmd, "episodes")
 	steps := 10
 	cmd.Flags().Var(request.Count(&steps, 1, check.MaxRewardSteps), "steps", "the `count` of time steps")
 	out := takeOutput(cmd)

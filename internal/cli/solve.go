@@ -33,7 +33,7 @@ improvement instead: greedy steps from that policy, as far as the optimum.`,
 	r := takeModel(cmd, problemFlags, rowFlags)
 	cmd.Flags().Lookup("policy").Usage = "improve this memoryless policy step by step: uniform, or a `file`"
 	cmd.Flags().Lookup("policy").DefValue = ""
-	cmd.Flags().Lookup("of").Usage = "a `list` of j, v, q (default: all three)"
+	cmd.Flags().Lookup("of").Usage = "a `list` of j, v, q (default: j,v,q)"
 	steps := -1
 	cmd.Flags().Var(request.Count(&steps, 1, math.MaxInt32), "steps", "stop improving after this `count` of steps (default: at the optimum)")
 	saveTo := cmd.Flags().String("save-policy", "", "write the policy to a .yaml, .json, .csv or .tsv `file` that --policy reads")

@@ -1,23 +1,13 @@
-package cli_test
+package cli
 
 import (
-	"bytes"
 	"encoding/json"
 	"strings"
 	"testing"
 	"unicode/utf8"
-
-	"github.com/rollout/rollout/internal/cli"
 )
 
 const robotFile = "../../examples/robot.yaml"
-
-func runStudy(t *testing.T, args ...string) (stdout, stderr string, status int) {
-	t.Helper()
-	var out, errs bytes.Buffer
-	status = cli.Main(t.Context(), args, &out, &errs)
-	return out.String(), errs.String(), status
-}
 
 func TestStudiesInEveryFormat(t *testing.T) {
 	for command, keys := range map[string]string{
@@ -29,8 +19,8 @@ func TestStudiesInEveryFormat(t *testing.T) {
 		outputs := map[string]string{}
 		for _, format := range []string{"table", "json", "csv", "markdown"} {
 			args := append(strings.Fields(command), "-n", "5000", "--format", format, "--workers")
-			one, stderr, status := runStudy(t, append(args, "1")...)
-			if seven, _, _ := runStudy(t, append(args, "7")...); status != 0 || one != seven {
+			one, stderr, status := invokeWords(t, append(args, "1")...)
+			if seven, _, _ := invokeWords(t, append(args, "7")...); status != 0 || one != seven {
 				t.Fatalf("%s as %s: status %d, %s; the same for 7 workers: %v", command, format, status, stderr, one == seven)
 			}
 			outputs[format] = one
@@ -65,7 +55,7 @@ func TestAHistoryAsPeopleTypeIt(t *testing.T) {
 		" high, search, 3.0 , low,search,-3.000001, broken,end",
 		`["high","search",3,"low","search",-3,"broken"]`,
 	} {
-		if out, stderr, _ := runStudy(t, "histories", robotFile, "-n", "100", "--history", text); !strings.Contains(out, " 0.0200") {
+		if out, stderr, _ := invokeWords(t, "histories", robotFile, "-n", "100", "--history", text); !strings.Contains(out, " 0.0200") {
 			t.Errorf("%s: got %s%s", text, out, stderr)
 		}
 	}
@@ -82,8 +72,6 @@ func TestStudiesExplainBadInput(t *testing.T) {
 		"rewards gridworld --steps 0":                               "from 1 to 10000",
 		"compare gridworld --policy optimal":                        "but has 1",
 	} {
-		if _, stderr, status := runStudy(t, strings.Fields(command)...); status != 2 || !strings.Contains(stderr, want) {
-			t.Errorf("%s: status %d, %s", command, status, stderr)
-		}
+		refuse(t, command, want)
 	}
 }
