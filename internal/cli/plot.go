@@ -19,7 +19,7 @@ func (o *output) withPlot() *output {
 // draw makes the figure that conclude will save, if a plot was asked for.
 func (o *output) draw(subject report.Subject, makeFigure func() figure.Figure) {
 	if o.plot != "" {
-		o.figure = new(makeFigure().Captioned(subject.Document().Header[0]))
+		o.figure = new(makeFigure().Captioned(subject.String()))
 	}
 }
 

@@ -88,14 +88,16 @@ func (e *Experiment) readKeys(root document.Value, syntax document.Syntax) error
 		if first := lines[name]; first > 0 {
 			return textfile.Errorf(typed.Line, "%s is given twice, on lines %d and %d; keep one", name, first, typed.Line)
 		}
-		if lines[name] = typed.Line; slices.Contains(preferences, name) {
+		lines[name] = typed.Line
+		if slices.Contains(preferences, name) {
 			return e.readPreference(name, v)
 		}
 		if v.Kind == document.Null && v.Text == "" && syntax == document.YAML {
 			return v.Expected("a value for " + name)
 		}
 		k, err := readKey(name, v)
-		if e.keys = append(e.keys, k); k.axis {
+		e.keys = append(e.keys, k)
+		if k.axis {
 			settings *= len(k.values)
 		}
 		if settings > MaxSettings {
@@ -166,7 +168,9 @@ func readKey(name string, v document.Value) (key, error) {
 		if k.axis && seen[meaning] {
 			return textfile.Errorf(x.line, "%s lists %.40s twice, which would repeat the very same episodes; keep one", name, x.text)
 		}
-		if seen[meaning], k.values = true, append(k.values, x); len(k.values) > MaxSettings {
+		seen[meaning] = true
+		k.values = append(k.values, x)
+		if len(k.values) > MaxSettings {
 			return textfile.Errorf(x.line, "%s lists more than the limit of %s", name, report.Plural(MaxSettings, "value"))
 		}
 		return nil
@@ -204,65 +208,4 @@ func (e *Experiment) beside(path string) string {
 	}
 	folder, _ := filepath.Split(e.Path)
 	return folder + path
-}
-
-// Axes returns the keys that list values, in the order of the file.
-func (e *Experiment) Axes() []string {
-	axes := []string{}
-	for _, k := range e.keys {
-		if k.axis {
-			axes = append(axes, k.name)
-		}
-	}
-	return axes
-}
-
-// setting is one point of the sweep.
-type setting struct {
-	request *request.Request // with paths as they are written
-	chosen  map[string]value // by key; of a key that picks rows, the last
-}
-
-// settings returns every combination, with the last axis changing fastest.
-func (e *Experiment) settings() []setting {
-	count := 1
-	for _, k := range e.keys {
-		if k.axis {
-			count *= len(k.values)
-		}
-	}
-	all := make([]setting, count)
-	for i := range all {
-		s := setting{request.New(), map[string]value{}}
-		flags, rest := flagsOf(s.request), i
-		for _, k := range slices.Backward(e.keys) {
-			values := k.values
-			if n := len(values); k.axis {
-				values, rest = values[rest%n:][:1], rest/n
-			}
-			for _, x := range values {
-				_, s.chosen[k.name] = x.set(flags, k.name), x // Read has tried each
-			}
-		}
-		all[i] = s
-	}
-	return all
-}
-
-// at puts the line of one of a setting's keys on an error. The error may name a line
-// of another file, which it keeps.
-func (e *Experiment) at(s setting, name string, err error) error {
-	return fmt.Errorf("%s:%d: %w", e.Path, s.chosen[name].line, err)
-}
-
-// within says which setting an error is of, where no one key is at fault.
-func (e *Experiment) within(s setting, err error) error {
-	var words []string
-	for _, axis := range e.Axes() {
-		words = append(words, fmt.Sprintf("%s %s (line %d)", axis, s.chosen[axis].text, s.chosen[axis].line))
-	}
-	if len(words) == 0 {
-		return fmt.Errorf("%s: %w", e.Path, err)
-	}
-	return fmt.Errorf("%s: with %s: %w", e.Path, strings.Join(words, ", "), err)
 }

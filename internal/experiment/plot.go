@@ -36,11 +36,14 @@ var numericAxes = map[string]func(*check.Result) float64{
 func ChooseAxis(axes []string, asked string) (string, error) {
 	if asked == "" {
 		for _, axis := range slices.Backward(axes) {
-			if asked = cmp.Or(asked, axis); numericAxes[axis] != nil {
+			if numericAxes[axis] != nil {
 				return axis, nil
 			}
 		}
-		return asked, nil
+		if len(axes) == 0 {
+			return "", nil
+		}
+		return axes[len(axes)-1], nil
 	}
 	if name, err := flagName(asked); err == nil && slices.Contains(axes, name) {
 		return name, nil
@@ -54,7 +57,7 @@ func ChooseAxis(axes []string, asked string) (string, error) {
 // Plot draws a sweep against an axis from [ChooseAxis].
 func Plot(s *report.Sweep, axis string) figure.Figure {
 	if axis == "" {
-		return figure.Rows(s.Settings[0].Result).Captioned(s.Document().Header[0])
+		return figure.Rows(s.Settings[0].Result).Captioned(s.Heading())
 	}
 	x, positions := layOut(s, axis)
 	var quantities, names []string
@@ -86,7 +89,7 @@ func Plot(s *report.Sweep, axis string) figure.Figure {
 	if !everyName {
 		caption = append(caption, fmt.Sprintf("The first %d series.", mostSeries))
 	}
-	return figure.Stack(panels...).Captioned(strings.Join(append(caption, s.Document().Header[0]), " "))
+	return figure.Stack(panels...).Captioned(strings.Join(append(caption, s.Heading()), " "))
 }
 
 // admit adds a name to a list unless that is full, and reports whether it is there.
@@ -113,7 +116,7 @@ func layOut(s *report.Sweep, axis string) (figure.Axis, []float64) {
 }
 
 func quantityLabel(row check.Row) string {
-	label := report.Label(string(row.Quantity), row.State, row.Action)
+	label := report.RowLabel(row)
 	if row.Estimator != sim.Realised {
 		label += ", " + report.EstimatorNames()[row.Estimator]
 	}

@@ -34,7 +34,7 @@ func Check(r *check.Result, p policy.Policy) Figure {
 func Rows(r *check.Result) Figure {
 	rows, held := make([]pair, 0, len(r.Rows)), 0
 	for _, row := range r.Rows {
-		name := report.Label(string(row.Quantity), row.State, row.Action)
+		name := report.RowLabel(row)
 		if row.Estimator != sim.Realised {
 			name += " " + report.EstimatorNames()[row.Estimator]
 		}

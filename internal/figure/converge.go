@@ -28,7 +28,7 @@ func Converge(r *converge.Result) Figure {
 
 // Views draws each view of a study as a figure of its own.
 func Views(r *converge.Result) (figures []Figure) {
-	label := report.Label(string(r.Row.Quantity), r.Row.State, r.Row.Action)
+	label := report.RowLabel(r.Row)
 	if r.Running != nil {
 		figures = append(figures, Running{Label: label, Confidence: r.Options.Confidence, Exact: new(r.Exact()), Points: r.Running.Points}.Figure())
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/rollout/rollout/check"
 	"github.com/rollout/rollout/estimator"
-	"github.com/rollout/rollout/estimator/bounds"
 	"github.com/rollout/rollout/internal/converge"
 	"github.com/rollout/rollout/internal/figure"
 	"github.com/rollout/rollout/internal/report"
@@ -88,11 +87,7 @@ type runView struct {
 }
 
 func newRunView(problem *request.Problem, staged *preview, out reply) *runView {
-	truth := staged.result.Rows[0].Exact
-	exact := bounds.Interval{Lower: truth.Lower(), Upper: truth.Upper()}
-	if truth.Bracket != nil {
-		exact = bounds.Interval{Lower: truth.Bracket.Lower, Upper: truth.Bracket.Upper}
-	}
+	exact := report.ExactInterval(staged.result.Rows[0])
 	return &runView{problem, figure.Running{Label: "J", Confidence: staged.result.Options.Confidence, Exact: &exact, Planned: staged.planned[0]}, out}
 }
 

@@ -16,12 +16,12 @@ func Check(s Subject, r *check.Result) Document {
 	shape := shapeOf(r)
 	if shape.sampled {
 		d.Header = append(d.Header, samplingLine(r))
-		d.Fields = append(d.Fields, SamplingFields(r.Options.Sampling, r.Horizon)...).With("steps", r.Steps)
+		d.Fields = append(d.Fields, samplingFields(r.Options.Sampling, r.Horizon)...).With("steps", r.Steps)
 	} else {
 		d.Fields = d.Fields.With("horizon", If(r.Horizon > 0, r.Horizon))
 	}
 	if r.Finite {
-		d.Header = append(d.Header, fmt.Sprintf("These are %d-step values: at gamma 1 the whole return cannot be bounded here.", r.Horizon))
+		d.Header = append(d.Header, finiteLine(r.Horizon))
 	}
 	if r.Nodes > 0 && r.Nodes != r.Model.NumStates() {
 		d.Header = append(d.Header, "The policy has finite memory: "+Plural(r.Nodes, "(state, memory) pair")+".")
@@ -34,20 +34,14 @@ func Check(s Subject, r *check.Result) Document {
 	d.Footer = append(shape.remarks(r), r.Notes...)
 	d.Fields = d.Fields.With("notes", If(len(r.Notes) > 0, r.Notes))
 	if r.Verdict != nil {
-		held := 0
-		for _, row := range r.Rows {
-			if row.Holds() {
-				held++
-			}
-		}
-		d.Footer = append(d.Footer, heldLine(held, len(r.Rows), shape.brackets))
-		d.AddVerdict(*r.Verdict)
+		d.Footer = append(d.Footer, heldLine(countHeld(r), len(r.Rows), shape.brackets))
+		d.addVerdict(*r.Verdict)
 	}
 	return d
 }
 
-// SamplingFields gives the JSON keys that say how a run was sampled.
-func SamplingFields(s estimator.Sampling, horizon int) Object {
+// samplingFields gives the JSON keys that say how a run was sampled.
+func samplingFields(s estimator.Sampling, horizon int) Object {
 	interval := "sound"
 	if s.Student {
 		interval = "student"
@@ -64,6 +58,12 @@ func IntervalWords(s estimator.Settings) string {
 		return Percent(s.Confidence) + " Student t intervals (approximate, no guarantee)"
 	}
 	return "sound " + Percent(s.Confidence) + " intervals"
+}
+
+const interruptedLine = "Interrupted. The intervals are valid for the episodes that were finished."
+
+func finiteLine(horizon int) string {
+	return fmt.Sprintf("These are %d-step values: at gamma 1 the whole return cannot be bounded here.", horizon)
 }
 
 func samplingLine(r *check.Result) string {
@@ -86,6 +86,10 @@ func episodeRange(r *check.Result) (fewest, most int64) {
 	return fewest, most
 }
 
+func countHeld(r *check.Result) int {
+	return countIf(len(r.Rows), func(i int) bool { return r.Rows[i].Holds() })
+}
+
 func heldLine(held, rows int, brackets bool) string {
 	what := "hold the exact value"
 	if brackets {
@@ -94,10 +98,10 @@ func heldLine(held, rows int, brackets bool) string {
 	return fmt.Sprintf("Intervals that %s: %s of %s.", what, Count(held), Count(rows))
 }
 
-// AddVerdict ends a document with a verdict.
-func (d *Document) AddVerdict(v check.Verdict) {
+// addVerdict ends a document with a verdict.
+func (d *Document) addVerdict(v check.Verdict) {
 	line := "Verdict: " + string(v.Outcome) + "."
-	switch smallest, largest := Rough(v.Smallest), Rough(v.Largest); {
+	switch smallest, largest := rough(v.Smallest), rough(v.Largest); {
 	case v.Outcome == check.Disagree:
 		line += fmt.Sprintf(" By chance alone, that happens in at most %s of runs.", Percent(v.FalseAlarm))
 	case v.Outcome == check.Inconclusive:
@@ -107,9 +111,13 @@ func (d *Document) AddVerdict(v check.Verdict) {
 		line += fmt.Sprintf(" It could have seen an error of %s in the sharpest row, and %s in the bluntest.", smallest, largest)
 	}
 	d.Footer = append(append(d.Footer, line), v.Reasons...)
-	d.Fields = append(d.Fields, Object{
+	d.Fields = append(d.Fields, verdictFields(v)...)
+}
+
+func verdictFields(v check.Verdict) Object {
+	return Object{
 		{"verdict", string(v.Outcome)}, {"false_alarm", v.FalseAlarm}, {"detectable", v.Smallest}, {"reasons", If(len(v.Reasons) > 0, v.Reasons)},
-	}...)
+	}
 }
 
 // AddSeconds adds timings, which make the output differ from run to run. A part
@@ -128,7 +136,7 @@ func (d *Document) AddSeconds(load float64, s check.Seconds) {
 // remarks explains the columns that are not always there.
 func (s shape) remarks(r *check.Result) (lines []string) {
 	if r.Partial {
-		lines = append(lines, "Interrupted. The intervals are valid for the episodes that were finished.")
+		lines = append(lines, interruptedLine)
 	}
 	if s.sampled && s.tailMatters {
 		lines = append(lines, "The horizon matters here. The sampled mean is of the truncated return, but the interval is for the whole one, and need not hold it.")

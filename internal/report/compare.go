@@ -54,7 +54,7 @@ func sidesCells(label string, digits Digits, e estimator.Estimate, truth exact.B
 	if !(truth.Error < e.Width()/100 || truth.Error < 1e-9*math.Abs(truth.Value) || truth.Error < 1e-12) {
 		known = digits.Interval(endsOf(truth))
 	}
-	return []string{label, digits.Number(e.Mean), digits.Interval(e.Interval), known, YesNo(e.Meets(endsOf(truth)))}
+	return []string{label, digits.Number(e.Mean), digits.Interval(e.Interval), known, yesNo(e.Meets(endsOf(truth)))}
 }
 
 func valueTable(r *check.Comparison) Table {
@@ -91,10 +91,11 @@ func differenceTable(r *check.Comparison) Table {
 
 // winner returns the policy that the interval shows to be better from the start.
 func winner(m *mdp.Model, d check.Difference) (k int, ok bool) {
-	if (d.Sampled.Lower > 0) == (m.Objective() == mdp.Cost) {
-		return d.B, d.Sampled.Lower > 0 || d.Sampled.Upper < 0
+	aIsHigher, bIsHigher := d.Sampled.Lower > 0, d.Sampled.Upper < 0
+	if lowerIsBetter := m.Objective() == mdp.Cost; aIsHigher == lowerIsBetter {
+		return d.B, aIsHigher || bIsHigher
 	}
-	return d.A, d.Sampled.Lower > 0 || d.Sampled.Upper < 0
+	return d.A, aIsHigher || bIsHigher
 }
 
 func differenceRecord(r *check.Comparison, d check.Difference) Object {
@@ -118,7 +119,7 @@ func orderLine(d check.Difference) string {
 	a, b, o := Letter(d.A), Letter(d.B), d.Order
 	where := func(w *check.Witness) string {
 		if gap := math.Abs(w.Difference.Value); w.Difference.Error > gap/1e4 {
-			return fmt.Sprintf("in state %s (by %.4g ± %s)", w.State, gap, Rough(1.05*w.Difference.Error))
+			return fmt.Sprintf("in state %s (by %.4g ± %s)", w.State, gap, roughBound(w.Difference.Error))
 		}
 		return fmt.Sprintf("in state %s (by %.4g)", w.State, math.Abs(w.Difference.Value))
 	}
@@ -128,7 +129,7 @@ func orderLine(d check.Difference) string {
 	case check.BDominates:
 		return fmt.Sprintf("%s is at least as good as %s in every state, and better %s.", b, a, where(o.BBetter))
 	case check.Equivalent:
-		return fmt.Sprintf("%s and %s have the same value in every state, to within %s.", a, b, Rough(1.05*o.Tolerance))
+		return fmt.Sprintf("%s and %s have the same value in every state, to within %s.", a, b, roughBound(o.Tolerance))
 	case check.Crossing:
 		return fmt.Sprintf("Neither is at least as good in every state: %s is better %s, and %s %s.", a, where(o.ABetter), b, where(o.BBetter))
 	}

@@ -12,11 +12,11 @@ import (
 // Converge reports a study. Programs get one tidy table of all its views. People get
 // a table for each, with its finding as the caption, or on a terminal a plot.
 func Converge(s Subject, r *converge.Result) Document {
-	d, label := s.Document(), Label(string(r.Row.Quantity), r.Row.State, r.Row.Action)
+	d, label := s.Document(), RowLabel(r.Row)
 	truth, sharp := r.Exact(), Sharp(r.Exact())
 	value := fmt.Sprintf("is exactly %.6g", Tidy(r.Row.Exact.Value, r.Row.Exact.Error))
 	if !sharp {
-		value = "is bracketed within " + DigitsFor([]bounds.Interval{truth}).Interval(truth)
+		value = "is bracketed within " + digitsFor([]bounds.Interval{truth}).Interval(truth)
 	}
 	d.Header = append(d.Header, fmt.Sprintf("%s %s; horizon %s, seed %d", label, value, Count(r.Horizon), r.Options.Seed))
 	if r.Finite {
@@ -75,19 +75,6 @@ func (v *views) table(caption, plot string, rows int, cells func(i int) []string
 	v.document.Tables = append(v.document.Tables, t)
 }
 
-// Sharp reports whether an interval is narrow enough to be shown as one value.
-func Sharp(i bounds.Interval) bool {
-	return !math.IsInf(i.Width(), 0) && i.Width() <= max(1e-6*i.Magnitude(), 1e-9)
-}
-
-// Tidy returns x, or 0 if x is within its error of 0.
-func Tidy(x, err float64) float64 {
-	if math.Abs(x) <= err {
-		return 0
-	}
-	return x
-}
-
 // RunningRange returns the values that a plot of a running estimate should have in
 // view. Its first intervals are far too wide to leave room for the rest.
 func RunningRange(points []converge.Point) (values []float64) {
@@ -110,8 +97,6 @@ func episodesPlot[T any](points []T, episodes func(T) int64) *textPlot {
 	}
 	return p
 }
-
-func digits4(x float64) string { return fmt.Sprintf("%.4g", x) }
 
 func (v *views) running() {
 	r := v.result
@@ -140,7 +125,7 @@ func (v *views) running() {
 	plot.add("", "=", func(int) float64 { return truth.Upper })
 	plot.add("estimate", "", func(i int) float64 { return points[i].Mean })
 	last := points[len(points)-1]
-	digits := DigitsFor([]bounds.Interval{last.Interval})
+	digits := digitsFor([]bounds.Interval{last.Interval})
 	caption := fmt.Sprintf("After %s the estimate is %s, and the band is %s. It is valid at every n at once, with %s confidence, and %s.",
 		Plural(last.Episodes, "episode"), digits.Number(last.Mean), digits.Interval(last.Interval), Percent(r.Options.Confidence), held)
 	if last.Mean < last.Lower || last.Mean > last.Upper {
@@ -185,7 +170,7 @@ func (v *views) errors() {
 		caption += fmt.Sprintf(" has slope %.3f on log axes; σ/√n has -0.5, and the exact σ is %.4g.", e.Slope, e.SD)
 	}
 	if e.BiasShows() {
-		caption += fmt.Sprintf(" The horizon leaves a bias of %s, which no number of episodes removes.", Rough(e.Bias))
+		caption += fmt.Sprintf(" The horizon leaves a bias of %s, which no number of episodes removes.", rough(e.Bias))
 	}
 	v.table(caption+aim, plot.String(), len(e.Points), func(i int) []string {
 		return []string{Count(e.Points[i].Episodes), digits4(e.Points[i].Error), digits4(e.Points[i].Predicted)}
@@ -213,7 +198,7 @@ func (v *views) truncation() {
 	}
 	plot.add("bound", "·", func(i int) float64 { return t.Points[i].Bound })
 	plot.add(name, "", func(i int) float64 { return t.Points[i].Error.Upper })
-	caption := fmt.Sprintf("The truncation error at horizon %s is at most %s.", Count(last.Horizon), Rough(1.05*last.Bound))
+	caption := fmt.Sprintf("The truncation error at horizon %s is at most %s.", Count(last.Horizon), roughBound(last.Bound))
 	if !math.IsInf(t.Effective, 1) {
 		caption += fmt.Sprintf(" The effective horizon 1/(1-γ) is %.4g.", t.Effective)
 	}

@@ -52,7 +52,7 @@ func appendValue(b []byte, value any) ([]byte, error) {
 
 // writeJSON puts each field and each row on a line of its own.
 func (d Document) writeJSON(w io.Writer) error {
-	line, err := append(Object{{"schema", Schema}}, d.Fields...).appendJSON(nil, "{\n ", ",\n ", "")
+	line, err := append(Object{{"schema", schemaVersion}}, d.Fields...).appendJSON(nil, "{\n ", ",\n ", "")
 	for _, t := range d.Tables {
 		if t.Record == nil {
 			continue

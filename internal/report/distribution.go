@@ -46,10 +46,10 @@ func Distribution(s Subject, r *check.DistributionResult) Document {
 func truncationLine(r *check.DistributionResult) string {
 	var limits []string
 	if r.Running < 0.9 {
-		limits = append(limits, "an episode is cut with probability at most "+Rough(1.05*r.Running))
+		limits = append(limits, "an episode is cut with probability at most "+roughBound(r.Running))
 	}
 	if rest := r.Remainder.Magnitude(); !math.IsInf(rest, 0) {
-		limits = append(limits, "a cut changes a return by at most "+Rough(1.05*rest))
+		limits = append(limits, "a cut changes a return by at most "+roughBound(rest))
 	}
 	line := "Sampled returns stop at the horizon, but the intervals and exact values are for the whole return"
 	if len(limits) > 0 {
@@ -117,7 +117,7 @@ func featureTable(r *check.DistributionResult, heading string, rows []feature, d
 			if f.unknown() {
 				return []string{f.label, digits.Number(f.Estimate), digits.Interval(f.Interval), "", ""}
 			}
-			return []string{f.label, digits.Number(f.Estimate), digits.Interval(f.Interval), truth.bracket(f.Exact), YesNo(f.Holds())}
+			return []string{f.label, digits.Number(f.Estimate), digits.Interval(f.Interval), truth.bracket(f.Exact), yesNo(f.Holds())}
 		},
 	}
 }
@@ -125,12 +125,12 @@ func featureTable(r *check.DistributionResult, heading string, rows []feature, d
 // meanDigits suits the sampling error of the mean, whatever a short horizon adds.
 func meanDigits(r *check.DistributionResult) Digits {
 	e := r.Mean.Sampled
-	return DigitsFor([]bounds.Interval{{Lower: e.Lower - e.Statistic.Tail.Lower, Upper: e.Upper - e.Statistic.Tail.Upper}})
+	return digitsFor([]bounds.Interval{{Lower: e.Lower - e.Statistic.Tail.Lower, Upper: e.Upper - e.Statistic.Tail.Upper}})
 }
 
 // shareDigits suits the sampling error of a share, which is up to about 1/√n.
 func shareDigits(episodes int64) Digits {
-	return DigitsFor([]bounds.Interval{{Upper: min(1, 2/math.Sqrt(float64(episodes)))}})
+	return digitsFor([]bounds.Interval{{Upper: min(1, 2/math.Sqrt(float64(episodes)))}})
 }
 
 func addBars(t *Table, bins []check.Bin) {

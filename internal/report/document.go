@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// Schema is the version of the JSON output's shape.
-const Schema = 1
+// schemaVersion is the version of the JSON output's shape.
+const schemaVersion = 1
 
 // Document is what a command has to say, in both the form that people read and
 // the form that programs do.

@@ -6,8 +6,8 @@ import (
 	"github.com/rollout/rollout/mdp"
 )
 
-// Flat writes a history as the list s0, a0, r1, s1, ..., with names as strings.
-func Flat(m *mdp.Model, h *mdp.History) []any {
+// flatHistory writes a history as the list s0, a0, r1, s1, ..., with names as strings.
+func flatHistory(m *mdp.Model, h *mdp.History) []any {
 	flat := []any{m.States().Name(h.States[0])}
 	for t, a := range h.Actions {
 		flat = append(flat, m.Actions().Name(a), h.Rewards[t], m.States().Name(h.States[t+1]))
@@ -47,7 +47,7 @@ func episodeTable(s Subject, first int64, episodes []*mdp.History) Table {
 		Columns: []Column{Number("episode"), Number("return"), Number("steps"), Text("it"), Text("state -action/reward-> state")},
 		Record: func(i int) Object {
 			h := episodes[i]
-			return Object{{"episode", first + int64(i)}, {"return", h.Return(s.Gamma)}, {"steps", h.T()}, {"ended", h.Ended}, {"history", Flat(s.Model, h)}}
+			return Object{{"episode", first + int64(i)}, {"return", h.Return(s.Gamma)}, {"steps", h.T()}, {"ended", h.Ended}, {"history", flatHistory(s.Model, h)}}
 		},
 		Cells: func(i int) []string {
 			h, shown := episodes[i], min(episodes[i].T(), 20)

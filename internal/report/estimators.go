@@ -43,7 +43,7 @@ func estimatorTable(r *check.Result) Table {
 		},
 		Cells: func(k int) []string {
 			t := totals[k]
-			return []string{t.name, fmt.Sprintf("%.4g", t.variance), fmt.Sprintf("%.1f", t.steps), fmt.Sprintf("%.4g", t.cost)}
+			return []string{t.name, digits4(t.variance), fmt.Sprintf("%.1f", t.steps), digits4(t.cost)}
 		},
 	}
 }

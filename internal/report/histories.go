@@ -20,13 +20,13 @@ func Histories(s Subject, r *check.HistoriesResult) Document {
 		Record: func(i int) Object {
 			row := &r.Rows[i]
 			return Object{
-				{"history", Flat(r.Model, &row.History)}, {"exact", row.Exact.Value}, {"estimate", row.Estimate}, {"lower", row.Lower},
+				{"history", flatHistory(r.Model, &row.History)}, {"exact", row.Exact.Value}, {"estimate", row.Estimate}, {"lower", row.Lower},
 				{"upper", row.Upper}, {"ended", row.History.Ended}, {"count", row.Count}, {"exact_error", row.Exact.Error},
 			}
 		},
 		Cells: func(i int) []string {
 			row := &r.Rows[i]
-			return []string{listedHistory(r.Model, &row.History), digits.Number(row.Estimate), digits.Interval(row.Interval), probability(row.Exact.Value, digits.Finer(2)), YesNo(row.Holds())}
+			return []string{listedHistory(r.Model, &row.History), digits.Number(row.Estimate), digits.Interval(row.Interval), probability(row.Exact.Value, digits.Finer(2)), yesNo(row.Holds())}
 		},
 	}}
 	d.Footer = []string{heldLine(countIf(len(r.Rows), func(i int) bool { return r.Rows[i].Holds() }), len(r.Rows), false)}

@@ -52,7 +52,7 @@ func (t Table) HTML(limit int) template.HTML {
 				if t.Columns[c].Numeric {
 					class, text = "number", strings.Replace(strings.Join(strings.Fields(text), " "), "[ ", "[", 1)
 				}
-				if t.Columns[c].Heading == "holds" && text == YesNo(false) {
+				if t.Columns[c].Heading == "holds" && text == yesNo(false) {
 					class = strings.TrimSpace(class + " miss")
 				}
 				r.Cells = append(r.Cells, cell{text, class})

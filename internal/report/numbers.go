@@ -38,13 +38,16 @@ func Plural[N int | int64](n N, noun string) string {
 // Percent writes 0.95 as "95%".
 func Percent(p float64) string { return fmt.Sprintf("%.10g%%", 100*p) }
 
-// Rough writes a size, such as an error, to two digits.
-func Rough(x float64) string {
+// rough writes a size, such as an error, to two digits.
+func rough(x float64) string {
 	if x >= 100 && x < 1e6 {
 		return Count(int64(math.Ceil(x)))
 	}
 	return strconv.FormatFloat(x, 'g', 2, 64)
 }
+
+// roughBound is rough for an upper bound, which rounding must not make smaller.
+func roughBound(x float64) string { return rough(1.05 * x) }
 
 // Digits writes the numbers of a column to one number of places.
 type Digits struct {
@@ -53,9 +56,9 @@ type Digits struct {
 	ends     int  // the width of an interval's ends
 }
 
-// DigitsFor returns a style that shows two digits of the narrower intervals.
+// digitsFor returns a style that shows two digits of the narrower intervals.
 // Those that have no width to speak of are shown to about seven digits.
-func DigitsFor(intervals []bounds.Interval) Digits {
+func digitsFor(intervals []bounds.Interval) Digits {
 	var widths []float64
 	size := 0.0
 	for _, i := range intervals {
@@ -80,7 +83,7 @@ func DigitsFor(intervals []bounds.Interval) Digits {
 		d.places, d.exponent = min(10, max(2, int(math.Ceil(math.Log10(size/unit))))), true
 	}
 	for _, i := range intervals {
-		d.ends = max(d.ends, len(d.round(i.Lower, -1)), len(d.round(i.Upper, +1)))
+		d = d.wideEnoughFor(i)
 	}
 	return d
 }
@@ -124,4 +127,34 @@ func (d Digits) round(x, direction float64) string {
 		unit *= math.Pow10(int(math.Floor(math.Log10(math.Abs(x)))))
 	}
 	return d.Number(x + direction*unit/2)
+}
+
+// wideEnoughFor returns the style with room for the ends of i.
+func (d Digits) wideEnoughFor(i bounds.Interval) Digits {
+	d.ends = max(d.ends, len(d.round(i.Lower, -1)), len(d.round(i.Upper, +1)))
+	return d
+}
+
+// bracket writes an exact bracket as one number where the style cannot tell its
+// ends apart, and otherwise as an interval.
+func (d Digits) bracket(i bounds.Interval) string {
+	if text := d.Number(i.Lower); text == d.Number(i.Upper) {
+		return text
+	}
+	return d.Interval(i)
+}
+
+func digits4(x float64) string { return fmt.Sprintf("%.4g", x) }
+
+// Sharp reports whether an interval is narrow enough to be shown as one value.
+func Sharp(i bounds.Interval) bool {
+	return !math.IsInf(i.Width(), 0) && i.Width() <= max(1e-6*i.Magnitude(), 1e-9)
+}
+
+// Tidy returns x, or 0 if x is within its error of 0.
+func Tidy(x, err float64) float64 {
+	if math.Abs(x) <= err {
+		return 0
+	}
+	return x
 }

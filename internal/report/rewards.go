@@ -47,7 +47,7 @@ func meanTable(r *check.RewardsResult, heading string, first int, mean func(chec
 			m := mean(r.Rows[t])
 			cells := []string{Count(t + first), digits.Number(m.Sampled.Mean), digits.Interval(m.Sampled.Interval), "", ""}
 			if m.Exact != nil {
-				cells[3], cells[4] = digits.Finer(2).Number(m.Exact.Value), YesNo(m.Holds())
+				cells[3], cells[4] = digits.Finer(2).Number(m.Exact.Value), yesNo(m.Holds())
 			}
 			return cells
 		},
@@ -63,10 +63,4 @@ func addTailBounds(values *Table, r *check.RewardsResult) {
 	values.Caption = "The value by horizon, tending to J = " + digits.Finer(2).bracket(whole) + ":"
 	values.Columns = append(values.Columns, Number("tail bound"))
 	values.Cells = func(t int) []string { return append(cells(t), digits.Interval(r.TailBound(t))) }
-}
-
-// wideEnoughFor returns the style with room for the ends of i.
-func (d Digits) wideEnoughFor(i bounds.Interval) Digits {
-	d.ends = max(d.ends, len(d.round(i.Lower, -1)), len(d.round(i.Upper, +1)))
-	return d
 }

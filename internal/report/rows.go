@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rollout/rollout/check"
+	"github.com/rollout/rollout/estimator"
 	"github.com/rollout/rollout/estimator/bounds"
 	"github.com/rollout/rollout/exact"
 	"github.com/rollout/rollout/sim"
@@ -23,10 +24,9 @@ func shapeOf(r *check.Result) (s shape) {
 	for _, row := range r.Rows {
 		s.estimators = s.estimators || row.Estimator != sim.Realised
 		if e := row.Sampled; e != nil {
-			s.sampled, s.uneven = true, s.uneven || e.Episodes != r.Rows[0].Sampled.Episodes
-			tail := e.Statistic.Tail
-			outside := e.Mean < e.Lower-e.Statistic.Allowance() || e.Mean > e.Upper+e.Statistic.Allowance()
-			s.tailMatters = s.tailMatters || outside || (tail.Magnitude() > (e.Width()-tail.Width())/10 && tail.Magnitude() > 1e-3*math.Abs(e.Mean) && r.Options.Horizon > 0)
+			s.sampled = true
+			s.uneven = s.uneven || e.Episodes != r.Rows[0].Sampled.Episodes
+			s.tailMatters = s.tailMatters || meanIsOutside(e) || (r.Options.Horizon > 0 && tailShows(e))
 		}
 		if t := row.Exact; t != nil {
 			s.exact, s.brackets = true, t.Bracket != nil
@@ -37,9 +37,22 @@ func shapeOf(r *check.Result) (s shape) {
 	return s
 }
 
-// CheckRecord gives a row for programs. Its keys are the same whatever the result,
+// meanIsOutside reports whether the mean, which stops at the horizon, lies outside the
+// interval, which is for the whole return.
+func meanIsOutside(e *estimator.Estimate) bool {
+	return e.Mean < e.Lower-e.Statistic.Allowance() || e.Mean > e.Upper+e.Statistic.Allowance()
+}
+
+// tailShows reports whether what the horizon cuts off is large enough to notice, beside
+// both the sampling error and the mean.
+func tailShows(e *estimator.Estimate) bool {
+	tail := e.Statistic.Tail
+	return tail.Magnitude() > (e.Width()-tail.Width())/10 && tail.Magnitude() > 1e-3*math.Abs(e.Mean)
+}
+
+// checkRecord gives a row for programs. Its keys are the same whatever the result,
 // so that rows of several results make one table.
-func CheckRecord(row check.Row) Object {
+func checkRecord(row check.Row) Object {
 	return shape{sampled: true, exact: true, brackets: true, estimators: true}.record(row)
 }
 
@@ -131,20 +144,12 @@ func (s shape) columns(r *check.Result, rows []check.Row) (columns []column) {
 			columns = append(columns, column{c, cell})
 		}
 	}
-	bracket := func(row check.Row) bounds.Interval {
-		return bounds.Interval{Lower: row.Exact.Lower(), Upper: row.Exact.Upper()}
-	}
 	var sampled, truth Digits
 	if s.sampled {
 		sampled = digitsOf(rows, func(row check.Row) bounds.Interval { return row.Sampled.Interval })
 	}
-	if s.brackets {
-		bracket = func(row check.Row) bounds.Interval {
-			return bounds.Interval{Lower: row.Exact.Bracket.Lower, Upper: row.Exact.Bracket.Upper}
-		}
-	}
 	if truth = sampled.Finer(2); s.brackets || !s.sampled {
-		truth = digitsOf(rows, bracket)
+		truth = digitsOf(rows, ExactInterval)
 	}
 	optional := func(x *exact.Bounded) string {
 		if x == nil {
@@ -152,23 +157,31 @@ func (s shape) columns(r *check.Result, rows []check.Row) (columns []column) {
 		}
 		return truth.Number(x.Value)
 	}
-	add(true, Text("quantity"), func(row check.Row) string { return Label(string(row.Quantity), row.State, row.Action) })
+	add(true, Text("quantity"), func(row check.Row) string { return RowLabel(row) })
 	add(s.estimators, Text("estimator"), func(row check.Row) string { return EstimatorNames()[row.Estimator] })
 	add(s.uneven, Number("episodes"), func(row check.Row) string { return Count(row.Sampled.Episodes) })
 	add(s.sampled, Number("sampled"), func(row check.Row) string { return sampled.Number(row.Sampled.Mean) })
 	add(s.sampled, Number(Percent(r.Options.Confidence)+" interval"), func(row check.Row) string { return sampled.Interval(row.Sampled.Interval) })
 	add(s.sampled && (!s.exact || s.estimators), Number("sd"), func(row check.Row) string { return sampled.Number(row.Sampled.SD) })
 	add(s.exact && !s.brackets, Number("exact"), func(row check.Row) string { return truth.Number(row.Exact.Value) })
-	add(s.brackets, Number("exact bracket"), func(row check.Row) string { return truth.Interval(bracket(row)) })
+	add(s.brackets, Number("exact bracket"), func(row check.Row) string { return truth.Interval(ExactInterval(row)) })
 	add(s.brackets, Number("depth"), func(row check.Row) string { return Count(row.Exact.Bracket.Depth) })
 	add(s.sd && !s.sampled, Number("sd"), func(row check.Row) string { return optional(row.Exact.SD) })
 	add(s.truncated && !r.Finite && (s.tailMatters || !s.sampled), Number("truncated"), func(row check.Row) string { return optional(row.Exact.Truncated) })
-	add(s.sampled && s.exact, Text("holds"), func(row check.Row) string { return YesNo(row.Holds()) })
+	add(s.sampled && s.exact, Text("holds"), func(row check.Row) string { return yesNo(row.Holds()) })
 	return columns
 }
 
-// YesNo writes whether an interval holds, so that a miss stands out.
-func YesNo(holds bool) string {
+// ExactInterval returns the interval that is proven to hold a row's value.
+func ExactInterval(row check.Row) bounds.Interval {
+	if b := row.Exact.Bracket; b != nil {
+		return bounds.Interval{Lower: b.Lower, Upper: b.Upper}
+	}
+	return endsOf(row.Exact.Bounded)
+}
+
+// yesNo writes whether an interval holds, so that a miss stands out.
+func yesNo(holds bool) string {
 	if holds {
 		return "yes"
 	}
@@ -181,5 +194,5 @@ func digitsOf(rows []check.Row, interval func(check.Row) bounds.Interval) Digits
 	for i := 0; i < len(rows); i += 1 + len(rows)/enough {
 		intervals = append(intervals, interval(rows[i]))
 	}
-	return DigitsFor(intervals)
+	return digitsFor(intervals)
 }

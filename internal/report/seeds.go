@@ -27,13 +27,13 @@ func (v *views) coverage() {
 	v.document.Fields = v.document.Fields.With("held", Object{{"of", len(c.Trials)}, {"student", student}, {"sound", sound}})
 	caption := fmt.Sprintf("With %s a seed, %s of %s Student t intervals hold the exact value, and %s of the sound ones. Each promises %s.",
 		Plural(c.Episodes, "episode"), Count(student), Count(len(c.Trials)), Count(sound), Percent(v.result.Options.Confidence))
-	digits := DigitsFor(intervals)
+	digits := digitsFor(intervals)
 	v.table(caption+aim, "", len(c.Trials), func(i int) []string {
 		t, noise := c.Trials[i], 1e-6*c.Trials[i].Sound.Width() // which would turn [0, 0] into a width
 		student := bounds.Interval{Lower: Tidy(t.Student.Lower, noise), Upper: Tidy(t.Student.Upper, noise)}
 		return []string{
 			fmt.Sprint(t.Seed), digits.Number(t.Mean),
-			digits.Interval(student), YesNo(c.Target.Holds(t.Student)), digits.Interval(t.Sound), YesNo(c.Target.Holds(t.Sound)),
+			digits.Interval(student), yesNo(c.Target.Holds(t.Student)), digits.Interval(t.Sound), yesNo(c.Target.Holds(t.Sound)),
 		}
 	}, "seed", "estimate", "Student t", "holds", "sound", "holds")
 }

@@ -76,7 +76,7 @@ func Optimum(s Subject, optimum *exact.Optimum, o check.Options) Document {
 			if isBest(r) {
 				actions = []string{"this one"}
 			}
-			return []string{Label(string(r.quantity)+"*", name(m.States(), r.state), name(m.Actions(), r.action)), digits.Number(r.Value), strings.Join(actions, ", ")}
+			return []string{label(string(r.quantity)+"*", name(m.States(), r.state), name(m.Actions(), r.action)), digits.Number(r.Value), strings.Join(actions, ", ")}
 		},
 	}}
 	d.Footer = []string{provenLine(worst) + " Actions that tie within the bounds are all listed."}
@@ -143,11 +143,11 @@ func exactDigits(n int, value func(i int) exact.Bounded) (_ Digits, worst float6
 		x := value(i)
 		size, worst = max(size, x.Value, -x.Value), max(worst, x.Error)
 	}
-	return DigitsFor([]bounds.Interval{{Lower: size - worst, Upper: size + worst}}), worst
+	return digitsFor([]bounds.Interval{{Lower: size - worst, Upper: size + worst}}), worst
 }
 
 func provenLine(worst float64) string {
-	return "Each value is proven to within " + Rough(1.05*worst) + "." // two digits, rounded up
+	return "Each value is proven to within " + roughBound(worst) + "."
 }
 
 func name(names *mdp.Names, i int) string {

@@ -13,7 +13,7 @@ import (
 func beginStudy(s Subject, r check.Study, afterEpisodes, intervals string) Document {
 	d := s.Document()
 	d.Header = append(d.Header, fmt.Sprintf("%s%s, seed %d; %s", Plural(r.Episodes, "episode"), afterEpisodes, r.Options.Seed, intervals))
-	d.Fields = append(d.Fields, SamplingFields(r.Options.Sampling, r.Horizon)...)
+	d.Fields = append(d.Fields, samplingFields(r.Options.Sampling, r.Horizon)...)
 	d.Fields = append(d.Fields, Object{
 		{"episodes", r.Episodes}, {"steps", r.Steps}, {"finite_horizon", If(r.Finite, true)},
 		{"interrupted", If(r.Partial, true)}, {"notes", If(len(r.Notes) > 0, r.Notes)},
@@ -27,10 +27,10 @@ func (d *Document) endStudy(r check.Study) {
 		d.Footer = append(d.Footer, fmt.Sprintf("At gamma 1 the whole return cannot be bounded here, so it stops at %s.", Plural(r.Horizon, "step")))
 	}
 	if r.Partial {
-		d.Footer = append(d.Footer, "Interrupted. The intervals are valid for the episodes that were finished.")
+		d.Footer = append(d.Footer, interruptedLine)
 	}
 	d.Footer = append(d.Footer, r.Notes...)
-	d.AddVerdict(r.Verdict)
+	d.addVerdict(r.Verdict)
 }
 
 func depthLine(depth int) string {
@@ -44,22 +44,13 @@ func digitsOver(n int, interval func(i int) bounds.Interval) Digits {
 	for i := range intervals {
 		intervals[i] = interval(i)
 	}
-	return DigitsFor(intervals)
+	return digitsFor(intervals)
 }
 
 func intervalColumn(r check.Study) Column { return Number(Percent(r.Options.Confidence) + " interval") }
 
 func endsOf(x exact.Bounded) bounds.Interval {
 	return bounds.Interval{Lower: x.Lower(), Upper: x.Upper()}
-}
-
-// bracket writes an exact bracket as one number where the style cannot tell its
-// ends apart, and otherwise as an interval.
-func (d Digits) bracket(i bounds.Interval) string {
-	if text := d.Number(i.Lower); text == d.Number(i.Upper) {
-		return text
-	}
-	return d.Interval(i)
 }
 
 func countIf(n int, holds func(i int) bool) (count int) {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/rollout/rollout/check"
 	"github.com/rollout/rollout/mdp"
 )
 
@@ -16,9 +17,8 @@ type Subject struct {
 	Start  string  // "" if the start plays no part
 }
 
-// Document begins a document about the subject.
-func (s Subject) Document() Document {
-	m := s.Model
+// String gives the subject in one line.
+func (s Subject) String() string {
 	var settings []string
 	if s.Policy != "" {
 		settings = append(settings, "policy "+s.Policy)
@@ -29,8 +29,14 @@ func (s Subject) Document() Document {
 	if s.Start != "" {
 		settings = append(settings, "start "+s.Start)
 	}
+	return modelLine(s.Model) + "; " + strings.Join(settings, ", ")
+}
+
+// Document begins a document about the subject.
+func (s Subject) Document() Document {
+	m := s.Model
 	return Document{
-		Header: append([]string{modelLine(m) + "; " + strings.Join(settings, ", ")}, m.Notes()...),
+		Header: append([]string{s.String()}, m.Notes()...),
 		Fields: Object{
 			{"model", modelObject(m)}, {"policy", If(s.Policy != "", s.Policy)},
 			{"gamma", s.Gamma}, {"start", If(s.Start != "", s.Start)},
@@ -53,8 +59,11 @@ func modelObject(m *mdp.Model) Object {
 	}
 }
 
-// Label names a quantity of a state and an action, either of which may be "".
-func Label(quantity, state, action string) string {
+// RowLabel names a row by its quantity, state and action, such as "q(s, a)".
+func RowLabel(row check.Row) string { return label(string(row.Quantity), row.State, row.Action) }
+
+// label names a quantity of a state and an action, either of which may be "".
+func label(quantity, state, action string) string {
 	switch {
 	case state == "":
 		return strings.ToUpper(quantity)

@@ -85,7 +85,7 @@ func (s *Sweep) Document() Document {
 		brackets = brackets || setting.Result.Nodes == 0
 	}
 	d := Document{
-		Header: []string{s.heading()},
+		Header: []string{s.Heading()},
 		Fields: Object{{"version", s.Version}, {"fingerprint", s.Fingerprint}, {"axes", s.Axes}, {"interrupted", If(partial, true)}},
 		Tables: []Table{rows, s.settingTable(rows.Len > wholeRows && len(s.Axes) > 0 && rows.Len > len(s.Settings)), s.inputTable()},
 		Footer: s.notes(),
@@ -98,21 +98,12 @@ func (s *Sweep) Document() Document {
 	if brackets {
 		d.Footer = append(d.Footer, "Where the exact side is a bracket, an interval counts if it meets it.")
 	}
-	d.AddVerdict(s.Verdict())
+	d.addVerdict(s.Verdict())
 	return d
 }
 
-func countHeld(r *check.Result) (held int) {
-	for _, row := range r.Rows {
-		if row.Holds() {
-			held++
-		}
-	}
-	return held
-}
-
-// heading says what varies, and what every setting has in common.
-func (s *Sweep) heading() string {
+// Heading says what varies, and what every setting has in common.
+func (s *Sweep) Heading() string {
 	var common []string
 	for _, words := range []func(Setting) string{
 		func(x Setting) string { return x.Model },
@@ -147,7 +138,7 @@ func episodeWords(r *check.Result) string {
 
 func (x Setting) notes() []string {
 	if r := x.Result; r.Finite {
-		return append(slices.Clone(r.Notes), fmt.Sprintf("These are %d-step values: at gamma 1 the whole return cannot be bounded here.", r.Horizon))
+		return append(slices.Clone(r.Notes), finiteLine(r.Horizon))
 	}
 	return x.Result.Notes
 }

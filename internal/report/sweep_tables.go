@@ -10,16 +10,16 @@ import (
 	"github.com/rollout/rollout/sim"
 )
 
-// columns returns the keys that say which setting a row is of. They are the same for
+// settingFields returns the keys that say which setting a row is of. They are the same for
 // every experiment, so that the tables of several can be stacked.
-func (s *Sweep) columns(i int) Object {
+func (s *Sweep) settingFields(i int) Object {
 	x := s.Settings[i]
 	o := x.Result.Options
-	columns := Object{
+	fields := Object{
 		{"setting", i + 1}, {"model", x.Model}, {"axes", If(x.Axes != "", x.Axes)}, {"policy", x.Policy}, {"gamma", *o.Discount},
 		{"start", x.Start}, {"start_action", If(x.StartAction != "", x.StartAction)},
 	}
-	return append(columns, SamplingFields(o.Sampling, x.Result.Horizon)...).
+	return append(fields, samplingFields(o.Sampling, x.Result.Horizon)...).
 		With("max_episodes", If(o.Precision > 0 && o.Episodes > 0, o.Episodes)).With("finite_horizon", x.Result.Finite)
 }
 
@@ -48,20 +48,20 @@ func (s *Sweep) rowTable() Table {
 		Key: "rows", Len: rows,
 		Record: func(k int) Object {
 			i, row := find(k)
-			return append(s.columns(i), CheckRecord(row)...).With("verdict", string(s.Settings[i].Result.Verdict.Outcome))
+			return append(s.settingFields(i), checkRecord(row)...).With("verdict", string(s.Settings[i].Result.Verdict.Outcome))
 		},
 		Columns: append(s.axisColumns(), Text("quantity"), Number("sampled"), Number("interval"), Number("exact"), Text("holds")),
 		Cells: func(k int) []string {
 			i, row := find(k)
-			label, d := Label(string(row.Quantity), row.State, row.Action), digits(i, row.Quantity)
+			label, d := RowLabel(row), digits(i, row.Quantity)
 			if estimators {
 				label += ", " + EstimatorNames()[row.Estimator]
 			}
 			exact := d.Finer(2).Number(row.Exact.Value)
-			if b := row.Exact.Bracket; b != nil {
-				exact = d.Interval(bounds.Interval{Lower: b.Lower, Upper: b.Upper})
+			if row.Exact.Bracket != nil {
+				exact = d.Interval(ExactInterval(row))
 			}
-			return append(slices.Clone(s.Settings[i].Values), label, d.Number(row.Sampled.Mean), d.Interval(row.Sampled.Interval), exact, YesNo(row.Holds()))
+			return append(slices.Clone(s.Settings[i].Values), label, d.Number(row.Sampled.Mean), d.Interval(row.Sampled.Interval), exact, yesNo(row.Holds()))
 		},
 	}
 }
@@ -92,12 +92,11 @@ func (s *Sweep) settingTable(forPeople bool) Table {
 	t := Table{
 		Key: "settings", Len: len(s.Settings),
 		Record: func(i int) Object {
-			x, v := s.Settings[i], s.Settings[i].Result.Verdict
-			return append(s.columns(i), Object{
+			x := s.Settings[i]
+			return slices.Concat(s.settingFields(i), Object{
 				{"states", x.States}, {"actions", x.Actions}, {"objective", If(x.Costs, "cost")}, {"command", x.Command},
 				{"steps", x.Result.Steps}, {"interrupted", If(x.Result.Partial, true)}, {"notes", If(len(x.notes()) > 0, x.notes())},
-				{"verdict", string(v.Outcome)}, {"false_alarm", v.FalseAlarm}, {"detectable", v.Smallest}, {"reasons", If(len(v.Reasons) > 0, v.Reasons)},
-			}...)
+			}, verdictFields(*x.Result.Verdict))
 		},
 	}
 	if forPeople {
