@@ -35,3 +35,12 @@ func TestHint(t *testing.T) {
 		}
 	}
 }
+
+func TestList(t *testing.T) {
+	names := []string{"a", "b", "c"}
+	for shown, want := range map[int]string{1: "a and 2 more", 2: "a, b and 1 more", 3: "a, b, c", 4: "a, b, c"} {
+		if got := suggest.List(names, shown); got != want {
+			t.Errorf("List(%v, %d) = %q; want %q", names, shown, got, want)
+		}
+	}
+}
