@@ -47,6 +47,9 @@ func newPlan(m *mdp.Model, p policy.Policy, o Options) (*Plan, error) {
 	if m == nil || p == nil {
 		return nil, errors.New("a check needs a model and a policy")
 	}
+	if pointer, ok := p.(*policy.WithMemory); ok { // so that the plan has one form to recognise
+		p = *pointer
+	}
 	o, err := o.resolve(m)
 	if err != nil {
 		return nil, err
