@@ -30,7 +30,6 @@ func looks(first, last int64, perDecade int) (ns []int64) {
 	}
 }
 
-
 // round keeps so many significant digits of x.
 func round(x float64, digits int) float64 {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', digits-1, 64), 64) // it reads what it wrote
