@@ -28,4 +28,4 @@ archives:
     files: [README.md, CHANGELOG.md, completions/*, docs/**, examples/*]
 
 changelog:
-  disable: true # CHANGELOG.md is written by hand
+  disable: true # the archives carry CHANGELOG.md
