@@ -18,7 +18,7 @@ import (
 	"github.com/rollout/rollout/sim"
 )
 
-// edge is an outcome of a hand-made model, in which "end" is terminal.
+// edge is an outcome of a small model, in which "end" is terminal.
 type edge struct {
 	state, action, next string
 	p, reward           float64
