@@ -22,7 +22,7 @@ const (
 // auditScript runs the policy itself, for a few rows, through the plain sampler.
 // The tuned sampler and the solver both work from its table, so they would agree
 // even if that were wrong.
-func (p *Plan) auditScript(ctx context.Context, _ []Truth) error {
+func (p *Plan) auditScript(ctx context.Context, chain *exact.Chain) error {
 	if _, isTable := p.policy.(*policy.Table); isTable || len(p.returnRows()) == 0 {
 		return nil
 	}
@@ -33,7 +33,7 @@ func (p *Plan) auditScript(ctx context.Context, _ []Truth) error {
 		}
 	}
 	horizon := min(p.horizon, auditSteps)
-	truncated, err := exact.NewChain(p.table, p.gamma).Truncate(ctx, horizon)
+	truncated, err := chain.Truncate(ctx, horizon)
 	if err != nil {
 		return err
 	}

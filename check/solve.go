@@ -25,17 +25,21 @@ type Truth struct {
 func (p *Plan) Solve(ctx context.Context) error {
 	defer p.clock.exact.since(time.Now())
 	truths := make([]Truth, len(p.rows))
-	solve, audit := p.solveChain, p.auditScript
+	var err error
 	if p.table == nil {
-		solve, audit = p.solveTree, p.auditHeads
-	}
-	if err := solve(ctx, truths); err != nil {
-		return err
-	}
-	if p.run != nil {
-		if err := audit(ctx, truths); err != nil {
-			return err
+		err = p.solveTree(ctx, truths)
+		if err == nil && p.run != nil {
+			err = p.auditHeads(ctx, truths)
 		}
+	} else {
+		chain := exact.NewChain(p.table, p.gamma)
+		err = p.solveChain(ctx, chain, truths)
+		if err == nil && p.run != nil {
+			err = p.auditScript(ctx, chain)
+		}
+	}
+	if err != nil {
+		return err
 	}
 	p.truths = truths
 	return nil
@@ -50,8 +54,7 @@ func (p *Plan) Solvable() error {
 }
 
 // solveChain solves a tabulated policy by linear algebra.
-func (p *Plan) solveChain(ctx context.Context, truths []Truth) error {
-	chain := exact.NewChain(p.table, p.gamma)
+func (p *Plan) solveChain(ctx context.Context, chain *exact.Chain, truths []Truth) error {
 	if !p.finite {
 		if err := p.solveForValues(ctx, chain); err != nil {
 			return err
