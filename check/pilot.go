@@ -38,8 +38,8 @@ func (p *Plan) pilot(ctx context.Context) error {
 // effortOf averages a policy's effort over a few steps of an episode.
 func effortOf(p policy.Policy, h *mdp.History) (mean float64) {
 	meter, ok := p.(policy.Metered)
-	if memory, hasMemory := p.(policy.WithMemory); hasMemory {
-		meter, ok = memory.Memory.(policy.Metered)
+	if memory, hasMemory := policy.MemoryOf(p); hasMemory {
+		meter, ok = memory.(policy.Metered)
 	}
 	if !ok || h.T() == 0 {
 		return 1

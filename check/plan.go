@@ -47,9 +47,6 @@ func newPlan(m *mdp.Model, p policy.Policy, o Options) (*Plan, error) {
 	if m == nil || p == nil {
 		return nil, errors.New("a check needs a model and a policy")
 	}
-	if pointer, ok := p.(*policy.WithMemory); ok { // so that the plan has one form to recognise
-		p = *pointer
-	}
 	o, err := o.resolve(m)
 	if err != nil {
 		return nil, err
@@ -82,7 +79,7 @@ func (p *Plan) tabulate(ctx context.Context) error {
 	}
 	table, err := policy.Tabulate(ctx, p.model, p.policy, starts...)
 	if errors.Is(err, policy.ErrNotFinite) {
-		if _, hasMemory := p.policy.(policy.WithMemory); hasMemory {
+		if _, hasMemory := policy.MemoryOf(p.policy); hasMemory {
 			p.note("The policy is run step by step, because %v.", err)
 		}
 		err = nil

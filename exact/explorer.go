@@ -52,10 +52,9 @@ func newExplorer(m *mdp.Model, p policy.Policy, start mdp.Start) (*explorer, err
 	if err != nil {
 		return nil, err
 	}
-	switch known := p.(type) {
-	case *policy.WithMemory:
-		p = *known
-	case *policy.Table:
+	if memory, ok := policy.MemoryOf(p); ok {
+		p = policy.WithMemory{Memory: memory}
+	} else if known, ok := p.(*policy.Table); ok {
 		if _, err := policy.Tabulate(context.Background(), m, known, from.Start); err != nil {
 			return nil, err
 		}

@@ -19,6 +19,17 @@ type Memory interface {
 // the memory from step to step.
 type WithMemory struct{ Memory }
 
+// MemoryOf returns the memory of p, if p is a [WithMemory] or a pointer to one.
+func MemoryOf(p Policy) (Memory, bool) {
+	switch p := p.(type) {
+	case WithMemory:
+		return p.Memory, true
+	case *WithMemory:
+		return p.Memory, true
+	}
+	return nil, false
+}
+
 // Act replays the history into a memory and chooses by that.
 func (p WithMemory) Act(h *mdp.History) (Distribution, error) {
 	memory, err := p.Start(h.States[0])

@@ -29,28 +29,27 @@ var ErrNotFinite = errors.New("the policy's memory is not finite")
 // valid for m. A [WithMemory] policy is searched for the (state, memory) pairs
 // that they can reach; a table is returned as it is.
 func Tabulate(ctx context.Context, m *mdp.Model, p Policy, starts ...mdp.Start) (*Table, error) {
-	switch p := p.(type) {
-	case *Table:
-		if p.model != m {
+	if t, ok := p.(*Table); ok {
+		if t.model != m {
 			return nil, errors.New("the policy was made for another model")
 		}
 		for _, start := range starts {
-			if err := p.Covers(start); err != nil {
+			if err := t.Covers(start); err != nil {
 				return nil, err
 			}
 		}
-		return p, nil
-	case WithMemory:
-		t := &Table{model: m, root: slices.Repeat([]int32{-1}, m.NumStates())}
-		s := search{Table: t, policy: p.Memory, index: map[nodeKey]int32{}}
-		if err := s.run(ctx, starts); err != nil {
-			return nil, err
-		}
 		return t, nil
-	case *WithMemory:
-		return Tabulate(ctx, m, *p, starts...)
 	}
-	return nil, ErrNotFinite
+	memory, ok := MemoryOf(p)
+	if !ok {
+		return nil, ErrNotFinite
+	}
+	t := &Table{model: m, root: slices.Repeat([]int32{-1}, m.NumStates())}
+	s := search{Table: t, policy: memory, index: map[nodeKey]int32{}}
+	if err := s.run(ctx, starts); err != nil {
+		return nil, err
+	}
+	return t, nil
 }
 
 // search grows a table breadth first, so an error comes with a shortest history.

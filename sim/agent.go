@@ -19,14 +19,8 @@ type agent struct {
 
 func newAgent(p policy.Policy) agent {
 	a := agent{policy: p}
-	switch p := p.(type) {
-	case *policy.Table:
-		a.table = p
-	case policy.WithMemory:
-		a.keeper = p.Memory
-	case *policy.WithMemory:
-		a.keeper = p.Memory
-	}
+	a.table, _ = p.(*policy.Table)
+	a.keeper, _ = policy.MemoryOf(p)
 	return a
 }
 

@@ -77,7 +77,7 @@ func (l *Lab) newEpisode(ctx context.Context, r *request.Request, s settings, in
 	for t, reward := range h.Rewards {
 		e.sums, weight = append(e.sums, e.sums[t]+float64(weight*reward)), weight*p.Subject.Gamma
 	}
-	if remembers, ok := p.Policy.(policy.WithMemory); ok {
+	if remembers, ok := policy.MemoryOf(p.Policy); ok {
 		e.memories, err = memories(ctx, remembers, h)
 	}
 	return e, err
