@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/rollout/rollout/estimator/bounds"
 	"github.com/rollout/rollout/exact"
 	"github.com/rollout/rollout/sim"
 )
@@ -19,6 +20,14 @@ type Truth struct {
 	Bracket   *exact.Bracket // for a policy whose memory is not finite
 
 	variance *exact.Bounded // of what is sampled
+}
+
+// Interval returns the interval that is proven to hold the value.
+func (t *Truth) Interval() bounds.Interval {
+	if b := t.Bracket; b != nil {
+		return span(b.Lower, b.Upper)
+	}
+	return around(t.Bounded)
 }
 
 // Solve computes the exact side.

@@ -89,8 +89,8 @@ func (t *Tuned) layOut(ctx context.Context, mayDouble bool) (err error) {
 // "avx512", "avx2" or "go". All give the same bits.
 func Kernel() string { return kernel.Best().Name }
 
-// Bytes returns the size of the sampler's table. The first call of a source's
-// Record adds three quarters as much again.
+// Bytes returns the size of the sampler's table. Recording episodes adds labels
+// to it, and a small table also has its halves and a copy for each core.
 func (t *Tuned) Bytes() int { return t.table.Bytes() + 4*len(t.rows) }
 
 // rests reports whether an episode ends at node n, unless an action is forced.

@@ -10,11 +10,8 @@ import (
 
 	"github.com/rollout/rollout/check"
 	"github.com/rollout/rollout/exact"
-	"github.com/rollout/rollout/internal/document"
 	"github.com/rollout/rollout/internal/report"
 	"github.com/rollout/rollout/internal/request"
-	"github.com/rollout/rollout/internal/sheet"
-	"github.com/rollout/rollout/internal/textfile"
 	"github.com/rollout/rollout/policy"
 	"github.com/rollout/rollout/policy/policyfile"
 )
@@ -72,8 +69,7 @@ func checkPolicyFile(path string, r *request.Request, out *output) error {
 	if path == "" {
 		return nil
 	}
-	_, ext := textfile.Split(path)
-	if _, isDocument := document.SyntaxOf(ext); !isDocument && !sheet.Is(ext) {
+	if !policyfile.CanWrite(path) {
 		return fmt.Errorf("--save-policy %s: the name must end in .yaml, .json, .csv or .tsv", path)
 	}
 	return out.checkBeside("--save-policy", path, r.Model, r.Policy, r.Start)

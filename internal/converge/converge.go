@@ -72,12 +72,7 @@ type Result struct {
 }
 
 // Exact returns the interval that is proven to hold the row's value.
-func (r *Result) Exact() bounds.Interval {
-	if b := r.Row.Exact.Bracket; b != nil {
-		return bounds.Interval{Lower: b.Lower, Upper: b.Upper}
-	}
-	return around(r.Row.Exact.Bounded)
-}
+func (r *Result) Exact() bounds.Interval { return r.Row.Exact.Interval() }
 
 // empty reports whether no view was computed.
 func (r *Result) empty() bool {

@@ -87,7 +87,7 @@ type runView struct {
 }
 
 func newRunView(problem *request.Problem, staged *preview, out reply) *runView {
-	exact := report.ExactInterval(staged.result.Rows[0])
+	exact := staged.result.Rows[0].Exact.Interval()
 	return &runView{problem, figure.Running{Label: "J", Confidence: staged.result.Options.Confidence, Exact: &exact, Planned: staged.planned[0]}, out}
 }
 

@@ -149,7 +149,7 @@ func (s shape) columns(r *check.Result, rows []check.Row) (columns []column) {
 		sampled = digitsOf(rows, func(row check.Row) bounds.Interval { return row.Sampled.Interval })
 	}
 	if truth = sampled.Finer(2); s.brackets || !s.sampled {
-		truth = digitsOf(rows, ExactInterval)
+		truth = digitsOf(rows, func(row check.Row) bounds.Interval { return row.Exact.Interval() })
 	}
 	optional := func(x *exact.Bounded) string {
 		if x == nil {
@@ -164,20 +164,12 @@ func (s shape) columns(r *check.Result, rows []check.Row) (columns []column) {
 	add(s.sampled, Number(Percent(r.Options.Confidence)+" interval"), func(row check.Row) string { return sampled.Interval(row.Sampled.Interval) })
 	add(s.sampled && (!s.exact || s.estimators), Number("sd"), func(row check.Row) string { return sampled.Number(row.Sampled.SD) })
 	add(s.exact && !s.brackets, Number("exact"), func(row check.Row) string { return truth.Number(row.Exact.Value) })
-	add(s.brackets, Number("exact bracket"), func(row check.Row) string { return truth.Interval(ExactInterval(row)) })
+	add(s.brackets, Number("exact bracket"), func(row check.Row) string { return truth.Interval(row.Exact.Interval()) })
 	add(s.brackets, Number("depth"), func(row check.Row) string { return Count(row.Exact.Bracket.Depth) })
 	add(s.sd && !s.sampled, Number("sd"), func(row check.Row) string { return optional(row.Exact.SD) })
 	add(s.truncated && !r.Finite && (s.tailMatters || !s.sampled), Number("truncated"), func(row check.Row) string { return optional(row.Exact.Truncated) })
 	add(s.sampled && s.exact, Text("holds"), func(row check.Row) string { return yesNo(row.Holds()) })
 	return columns
-}
-
-// ExactInterval returns the interval that is proven to hold a row's value.
-func ExactInterval(row check.Row) bounds.Interval {
-	if b := row.Exact.Bracket; b != nil {
-		return bounds.Interval{Lower: b.Lower, Upper: b.Upper}
-	}
-	return endsOf(row.Exact.Bounded)
 }
 
 // yesNo writes whether an interval holds, so that a miss stands out.

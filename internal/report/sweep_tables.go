@@ -59,7 +59,7 @@ func (s *Sweep) rowTable() Table {
 			}
 			exact := d.Finer(2).Number(row.Exact.Value)
 			if row.Exact.Bracket != nil {
-				exact = d.Interval(ExactInterval(row))
+				exact = d.Interval(row.Exact.Interval())
 			}
 			return append(slices.Clone(s.Settings[i].Values), label, d.Number(row.Sampled.Mean), d.Interval(row.Sampled.Interval), exact, yesNo(row.Holds()))
 		},

@@ -2,7 +2,6 @@ package policyfile
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 
@@ -20,16 +19,23 @@ func Write(path string, t *policy.Table) error {
 	if !t.Memoryless() {
 		return fmt.Errorf("cannot write %s: the policy has memory, which a policy file cannot hold", path)
 	}
+	if !CanWrite(path) {
+		return fmt.Errorf("cannot write %s: a policy can be written as .yaml, .json, .csv or .tsv", path)
+	}
 	_, ext := textfile.Split(path)
 	return textfile.Write(path, func(w io.Writer) error {
 		if syntax, ok := document.SyntaxOf(ext); ok {
 			return writeDocument(w, syntax, t)
 		}
-		if sheet.Is(ext) {
-			return writeSheet(w, ext, t)
-		}
-		return errors.New("a policy can be written as .yaml, .json, .csv or .tsv")
+		return writeSheet(w, ext, t)
 	})
+}
+
+// CanWrite reports whether the extension of path names a format that [Write] has.
+func CanWrite(path string) bool {
+	_, ext := textfile.Split(path)
+	_, isDocument := document.SyntaxOf(ext)
+	return isDocument || sheet.Is(ext)
 }
 
 // choices returns the actions that t may take in state s.
