@@ -66,9 +66,8 @@ type Writer struct {
 	out    *bufio.Writer
 	syntax Syntax
 	open   []Kind
-	empty  bool // nothing has been written in the innermost list or map
-	bytes  int
-	marks  int
+	empty  bool     // nothing has been written in the innermost list or map
+	size   yamlSize // stays zero for JSON
 }
 
 // NewWriter begins a document.
@@ -121,14 +120,10 @@ func (w *Writer) Close() {
 func (w *Writer) Finish() error {
 	w.Close()
 	w.write("\n")
-	if w.tooLarge() {
-		return fmt.Errorf("the file would pass %w", errYAMLLimit)
+	if err := w.size.check(); err != nil {
+		return err
 	}
 	return w.out.Flush()
-}
-
-func (w *Writer) tooLarge() bool {
-	return w.syntax == YAML && (w.bytes > maxYAMLBytes || w.marks > maxYAMLMarks)
 }
 
 func (w *Writer) beginEntry() {
@@ -137,7 +132,7 @@ func (w *Writer) beginEntry() {
 		w.write("\n", indent(len(w.open)))
 	case w.syntax == JSON:
 		w.write(",\n", indent(len(w.open)))
-	case w.bytes > 0:
+	case w.size.bytes > 0:
 		w.write("\n", indent(len(w.open)-1))
 	}
 	w.empty = false
@@ -147,9 +142,10 @@ func indent(depth int) string { return strings.Repeat(" ", 2*depth) }
 
 func (w *Writer) write(parts ...string) {
 	for _, part := range parts {
-		w.bytes += len(part)
-		w.marks += marks(part)
-		if !w.tooLarge() {
+		if w.syntax == YAML {
+			w.size.add(part)
+		}
+		if !w.size.exceeded() {
 			_, _ = w.out.WriteString(part) // Flush returns the first error
 		}
 	}

@@ -13,31 +13,14 @@ import (
 	"github.com/rollout/rollout/internal/textfile"
 )
 
-const (
-	// Limits on a YAML file, which the parser holds whole. Its memory goes by the
-	// values, each of which takes a mark: an outcome has about eight.
-	maxYAMLBytes = 32 << 20
-	maxYAMLMarks = 3_000_000
-	// maxAliased limits the values that aliases add to a document.
-	maxAliased = 10_000_000
-)
+// maxAliased limits the values that aliases add to a document.
+const maxAliased = 10_000_000
 
 var (
-	errYAMLLimit = fmt.Errorf("the limit for YAML of %d MiB and %d punctuation marks; use JSON or CSV", maxYAMLBytes>>20, maxYAMLMarks)
-	errEmpty     = errors.New("the file is empty")
-	bareStar     = regexp.MustCompile(`(?m)^\* *:`) // a policy's wildcard, which YAML takes for an alias
+	errEmpty  = errors.New("the file is empty")
+	bareStar  = regexp.MustCompile(`(?m)^\* *:`) // a policy's wildcard, which YAML takes for an alias
+	tabIndent = regexp.MustCompile(`(?m)^ *\t+\S`)
 )
-
-// marks counts the characters that can begin a value.
-func marks[T string | []byte](text T) (count int) {
-	for i := range len(text) {
-		switch text[i] {
-		case ',', ':', '-', '?', '[', '{':
-			count++
-		}
-	}
-	return count
-}
 
 func tooDeep(line int) error {
 	return textfile.Errorf(line, "the nesting is deeper than the limit of %d levels", maxDepth)
@@ -48,8 +31,10 @@ func readYAML(r io.Reader, visit func(Value) error) error {
 	if err != nil {
 		return err
 	}
-	if len(text) > maxYAMLBytes || marks(text) > maxYAMLMarks {
-		return fmt.Errorf("the file is larger than %w", errYAMLLimit)
+	var size yamlSize
+	size.add(string(text))
+	if err := size.check(); err != nil {
+		return err
 	}
 	root, err := parseYAML(text)
 	if err != nil {
@@ -99,6 +84,9 @@ func explainYAML(err error, text []byte) error {
 	}
 	if bareStar.Match(text) {
 		message += `; write "*" in quotes`
+	}
+	if tabIndent.Match(text) {
+		message += "; indent with spaces, not tabs"
 	}
 	return textfile.Errorf(line, "invalid YAML: %s", message)
 }

@@ -103,12 +103,22 @@ func TestYAMLLimitHoldsBothWays(t *testing.T) {
 	}
 	_, errWrite := Write(filepath.Join(t.TempDir(), "m.yaml"), mdptest.Must(b.Build()))
 	_, errRead := Read(saveText(t, "m.yaml", strings.Repeat("#\n", 16<<20+1)), Options{})
-	_, errDense := Read(saveText(t, "m.yaml", "["+strings.Repeat("0,", 3_000_000)), Options{})
+	_, errDense := Read(saveText(t, "m.yaml", strings.Repeat("- 0\n", 3_000_001)), Options{})
 	for _, err := range []error{errWrite, errRead, errDense} {
 		if !strings.Contains(fmt.Sprint(err), "the limit for YAML of 32 MiB and 3000000 punctuation marks; use JSON or CSV") {
 			t.Errorf("got the error %v", err)
 		}
 	}
+}
+
+func TestYAMLLimitWithinBrackets(t *testing.T) {
+	const want = "a bracket holds more than the limit for YAML of 500000"
+	checkRefusals(t, []refusal{
+		{"list.yaml", "[" + strings.Repeat("0,", 600_000) + "0]", 1, want},
+		{"lines.yaml", "gamma: 1\ntransitions:\n  {" + strings.Repeat("a,\n  ", 600_000), 3, want},
+		{"words.yaml", "[" + strings.Repeat(`"]" `, 600_000), 1, want},
+	})
+	loadText(t, "m.yaml", "# gamma is in [0, 1)\ntransitions: {'[0, 5)': {x: {to: \"[0, 5)\"}}}\ndescription: a"+strings.Repeat(",", 600_000))
 }
 
 func TestWriteRefusesAndKeepsTheOldFile(t *testing.T) {
