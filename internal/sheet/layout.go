@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rollout/rollout/internal/scalar"
 	"github.com/rollout/rollout/internal/textfile"
 )
 
@@ -56,12 +55,8 @@ func findLayout(head string, isHeader func([]string) bool) (layout, error) {
 
 // checkTitles refuses to skip data, which sorting a sheet can put above its header.
 func checkTitles(above [][]string, width int) error {
-	isNumber := func(cell string) bool {
-		_, err := scalar.Number(strings.Replace(cell, ",", ".", 1))
-		return err == nil
-	}
 	for i, cells := range above {
-		if len(cells) >= max(3, min(width, 5)) && slices.ContainsFunc(cells, isNumber) {
+		if len(cells) >= max(3, min(width, 5)) && slices.ContainsFunc(cells, IsNumber) {
 			return textfile.Errorf(i+1, "this row looks like data, but the header is below it, on line %d; move the header up", len(above)+1)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/rollout/rollout/internal/scalar"
@@ -57,61 +56,4 @@ func fragile(name string) bool {
 	}
 	numeric := strings.Contains("0123456789.", name[:1]) && strings.Trim(name, "0123456789.,/:%+-eE") == ""
 	return numeric || scalar.Usual(name) != name || strings.Contains("=+-@#", name[:1])
-}
-
-// Role is what a column holds.
-type Role int
-
-// The roles. Remark is that of a column that cannot change a table's meaning.
-const (
-	Unknown Role = iota
-	State
-	Action
-	Next
-	Probability
-	Reward
-	Cost
-	End
-	Remark
-)
-
-// Headings lists the usual heading of each role from State to End.
-var Headings = []string{"state", "action", "next_state", "probability", "reward", "cost", "end"}
-
-func (r Role) String() string { return Headings[r-State] }
-
-var roles = func() map[string]Role {
-	roles := map[string]Role{}
-	for role, headings := range map[Role]string{
-		State:  "state s st from fromstate statefrom idstatefrom idstate stateid source src currentstate startstate",
-		Action: "action a at act idaction actionid bestaction optimalaction",
-		Next: "nextstate next s' s2 sp st1 sprime snext nexts state' statenext newstate endstate " +
-			"ns to tostate stateto idstateto successor target dest destination dst",
-		Probability: "probability p pr prob probs proba probabilities transitionprobability transitionprob",
-		Reward:      "reward r rew rewards",
-		Cost:        "cost costs",
-		End:         "end ends done terminated terminal isterminal isdone",
-		Remark:      "index idx id row rowid no level0 comment comments note notes remark remarks description",
-	} {
-		for _, heading := range strings.Fields(headings) {
-			roles[heading] = role
-		}
-	}
-	return roles
-}()
-
-// RoleOf returns the role of a heading, whatever its letter case, spacing and punctuation.
-func RoleOf(heading string) Role {
-	if heading == "#" || strings.HasPrefix(heading, "Unnamed: ") { // pandas's name for a saved index
-		return Remark
-	}
-	return roles[strings.Map(func(r rune) rune {
-		switch {
-		case r == '\'' || r == '’' || r == '′':
-			return '\''
-		case unicode.IsLetter(r) || unicode.IsDigit(r) || r == '%':
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, heading)]
 }

@@ -35,6 +35,12 @@ var ungroup = [2]*strings.Replacer{
 	comma: strings.NewReplacer(",", ".", ".", "", " ", "", "'", "", "’", "", "\u00a0", "", "\u202f", ""),
 }
 
+// IsNumber reports whether a cell is a number, with either decimal mark.
+func IsNumber(cell string) bool {
+	_, err := scalar.Number(strings.Replace(cell, ",", ".", 1))
+	return err == nil
+}
+
 // Number reads a cell of the last row that may have a decimal comma or grouped thousands.
 func (s *Reader) Number(cell string) (float64, error) { return s.number(cell, true) }
 

@@ -169,10 +169,7 @@ func (r *reader) bare(t *table) (columns, error) {
 		len(t.rows), width, states, actions)
 }
 
-func isWord(cell string) bool {
-	_, err := scalar.Number(strings.Replace(cell, ",", ".", 1))
-	return err != nil && cell != ""
-}
+func isWord(cell string) bool { return cell != "" && !sheet.IsNumber(cell) }
 
 // splitAtSpaces divides rows as NumPy's savetxt writes them, and as Python prints a list.
 func (r *reader) splitAtSpaces(t *table) {

@@ -17,6 +17,7 @@ import (
 	"github.com/rollout/rollout/internal/textfile"
 	"github.com/rollout/rollout/internal/weights"
 	"github.com/rollout/rollout/mdp"
+	"github.com/rollout/rollout/mdp/mdpfile/internal/cassandra"
 )
 
 // Options holds what a file cannot say about itself.
@@ -48,7 +49,7 @@ func read(path string, o Options) (m *mdp.Model, err error) {
 	case sheet.Is(ext) || ext == ".txt": // Excel's name for tab-separated text
 		parse = readCSV
 	case ext == ".mdp" || ext == ".pomdp":
-		parse = readCassandra
+		parse = cassandra.Read
 	default:
 		return nil, errors.New("cannot tell the model's format; name the file .yaml, .json, .csv, .tsv, .txt, .mdp or .pomdp (each may add .gz), or .npz")
 	}
