@@ -9,11 +9,7 @@ import (
 	"github.com/rollout/rollout/estimator"
 	"github.com/rollout/rollout/internal/report"
 	"github.com/rollout/rollout/internal/request"
-	"github.com/rollout/rollout/mdp"
 )
-
-// maxSampledSteps bounds what sample holds in memory.
-const maxSampledSteps = 20_000_000
 
 func newSample() *cobra.Command {
 	cmd := &cobra.Command{
@@ -26,8 +22,8 @@ J, or with --state those of v, or with --state and --action those of q.`,
   rollout sample gridworld --state r0c1 --action north -n 100 --horizon 10 --format csv`,
 	}
 	r := takeModel(cmd, problemFlags, []string{"horizon", "seed", "workers"})
-	var first, count int64 = 0, 5
-	cmd.Flags().VarP(request.Count(&count, 1, maxSampledSteps), "episodes", "n", "the `count` of episodes")
+	first, count := int64(0), 5
+	cmd.Flags().VarP(request.Count(&count, 1, report.MaxTapeSteps), "episodes", "n", "the `count` of episodes")
 	cmd.Flags().Var(request.Count(&first, 0, estimator.MaxEpisodes-1), "episode", "replay the episode of this `number`, from 0; with -n, begin there")
 	cmd.Flags().AddFlagSet(r.RowFlags())
 	out := takeOutput(cmd)
@@ -44,18 +40,14 @@ J, or with --state those of v, or with --state and --action those of q.`,
 		if err != nil {
 			return err
 		}
-		var episodes []*mdp.History
-		for steps := 0; int64(len(episodes)) < count; {
-			h, err := plan.Episode(cmd.Context(), row, first+int64(len(episodes)))
-			if err != nil {
-				return err
-			}
-			episodes = append(episodes, h)
-			if steps += h.T(); steps > maxSampledSteps {
-				return fmt.Errorf("that is more than the limit of %s steps; ask for fewer episodes, or a shorter --horizon", report.Count(maxSampledSteps))
-			}
+		if first+int64(count) > estimator.MaxEpisodes {
+			return fmt.Errorf("the last episode is number %d; ask for fewer", int64(estimator.MaxEpisodes-1))
 		}
-		return out.write(report.Episodes(problem.Subject, r.Seed, plan.Result().Horizon, first, episodes))
+		tape, err := report.Record(cmd.Context(), plan.Probe(row).Source(r.Seed), first, count)
+		if err != nil {
+			return err
+		}
+		return out.write(report.Episodes(problem.Subject, r.Seed, plan.Result().Horizon, tape))
 	}
 	return cmd
 }

@@ -71,7 +71,7 @@ func (l *Lab) newEpisode(ctx context.Context, r *request.Request, s settings, in
 	if err != nil {
 		return nil, err
 	}
-	header := report.Episodes(p.Subject, r.Seed, plan.Result().Horizon, index, []*mdp.History{h}).Header
+	header := report.EpisodesHeader(p.Subject, r.Seed, plan.Result().Horizon, index, 1)
 	e := &episode{settings: s, problem: p, header: strings.Join(header, "\n"), history: h, sums: []float64{0}}
 	weight := 1.0
 	for t, reward := range h.Rewards {

@@ -39,6 +39,8 @@ func appendValue(b []byte, value any) ([]byte, error) {
 	switch v := value.(type) {
 	case Object:
 		return v.appendJSON(b, "{", ", ", "}")
+	case flatHistory:
+		return v.appendJSON(b), nil
 	case int:
 		return strconv.AppendInt(b, int64(v), 10), nil
 	case int64:
@@ -78,18 +80,19 @@ func (d Document) writeJSON(w io.Writer) error {
 
 func (t Table) writeCSV(w io.Writer) error {
 	out := csv.NewWriter(w)
+	first := t.Blank
+	if t.Len > 0 {
+		first = t.Record(0)
+	}
 	var cells []string
+	for _, f := range first {
+		cells = append(cells, f.Key)
+	}
+	if err := out.Write(cells); err != nil {
+		return err
+	}
 	for i := range t.Len {
-		record := t.Record(i)
-		if i == 0 {
-			for _, f := range record {
-				cells = append(cells, f.Key)
-			}
-			if err := out.Write(cells); err != nil {
-				return err
-			}
-		}
-		for k, f := range record {
+		for k, f := range t.Record(i) {
 			var err error
 			if cells[k], err = csvCell(f); err != nil {
 				return err
@@ -106,6 +109,9 @@ func (t Table) writeCSV(w io.Writer) error {
 func csvCell(f Field) (string, error) {
 	if f.absent() {
 		return "", nil
+	}
+	if yes, isBool := f.Value.(bool); isBool { // R takes lower case for text
+		return strings.ToUpper(strconv.FormatBool(yes)), nil
 	}
 	text, isText := f.Value.(string)
 	if !isText {

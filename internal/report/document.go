@@ -28,6 +28,7 @@ type Table struct {
 	Len int
 	// Record gives row i for JSON and CSV. Every row has the same keys.
 	Record func(i int) Object
+	Blank  Object // any row, to give CSV its header if there may be none
 
 	Caption string
 	Columns []Column

@@ -20,7 +20,7 @@ func Histories(s Subject, r *check.HistoriesResult) Document {
 		Record: func(i int) Object {
 			row := &r.Rows[i]
 			return Object{
-				{"history", flatHistory(r.Model, &row.History)}, {"exact", row.Exact.Value}, {"estimate", row.Estimate}, {"lower", row.Lower},
+				{"history", flatHistory{r.Model, &row.History}}, {"exact", row.Exact.Value}, {"estimate", row.Estimate}, {"lower", row.Lower},
 				{"upper", row.Upper}, {"ended", row.History.Ended}, {"count", row.Count}, {"exact_error", row.Exact.Error},
 			}
 		},
