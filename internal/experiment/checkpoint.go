@@ -37,7 +37,9 @@ func (s *Sweep) openCheckpoint(folder string, shard *Shard) (*checkpoint, error)
 	c.label.Kind = kindSetting
 	l, saved, err := readFile(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) || unreadable(err) || (err == nil && saved.Design == nil):
+	case errors.Is(err, errAlien):
+		return nil, fmt.Errorf("%s is not a checkpoint that rollout wrote; choose another folder, or delete that file", path)
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, errDamaged) || (err == nil && saved.Design == nil):
 		// The settings' own files say whose they are, so nothing is lost or mixed in.
 		return c, writeFile(path, s.label(kindDesign, Whole), contents{Design: s.design})
 	case err != nil:
@@ -59,8 +61,6 @@ func (s *Sweep) openCheckpoint(folder string, shard *Shard) (*checkpoint, error)
 	shard.Design, shard.Fingerprint, shard.Version = saved.Design, l.Fingerprint, l.Version
 	return c, nil
 }
-
-func unreadable(err error) bool { return errors.Is(err, errDamaged) || errors.Is(err, errAlien) }
 
 // difference says how the inputs or settings of two designs differ, or returns "" if
 // only their plans can.
@@ -103,7 +103,7 @@ func (c *checkpoint) read(i int) (_ storedWork, finished bool, _ error) {
 	}
 	for _, finished := range []bool{true, false} {
 		l, saved, err := readFile(c.path(i, finished))
-		if errors.Is(err, fs.ErrNotExist) || unreadable(err) {
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errDamaged) || errors.Is(err, errAlien) {
 			continue
 		} else if err != nil {
 			return storedWork{}, false, fmt.Errorf("%s: %w", c.path(i, finished), err)

@@ -31,6 +31,15 @@ func TestCheckpointRefusesWhatHasChanged(t *testing.T) {
 	refuse(t, args, "from 2 to 4")
 	write(t, path, "# Neither of these lines changes a number.\nworkers: 1\n"+keys)
 	same(t, "the resumed run", succeed(t, args...), want)
+	write(t, path, strings.Replace(keys, "0.5", "0.50", 1))
+	same(t, "the run with another spelling", succeed(t, args...), succeed(t, "run", path))
+}
+
+func TestCheckpointLeavesAnotherProgramsFileAlone(t *testing.T) {
+	path := project(t, small)
+	theirs := write(t, beside(path, "experiment.checkpoint"), "weights")
+	refuse(t, []string{"run", path, "--checkpoint", filepath.Dir(path)}, "not a checkpoint that rollout wrote")
+	same(t, "the file", read(theirs), "weights")
 }
 
 func TestCheckpointIsUsed(t *testing.T) {

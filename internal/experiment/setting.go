@@ -52,6 +52,11 @@ func (e *Experiment) settings() []setting {
 	return all
 }
 
+// values returns a setting's place on each axis, as the file spells it.
+func (e *Experiment) values(s setting) []string {
+	return each(e.Axes(), func(axis string) string { return s.chosen[axis].text })
+}
+
 // at puts the line of one of a setting's keys on an error. The error may name a line
 // of another file, which it keeps.
 func (e *Experiment) at(s setting, name string, err error) error {

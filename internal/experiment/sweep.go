@@ -33,7 +33,7 @@ type Sweep struct {
 	settings    []setting
 	design      *design
 	fingerprint string
-	first       *planned // kept from Prepare, so that a single large setting is planned once
+	kept        keptPlans
 
 	loadSeconds float64
 	seconds     check.Seconds
@@ -44,10 +44,11 @@ type planned struct {
 	*check.Plan
 	about  *storedAbout
 	stored *storedPlan
+	bytes  int // about the memory that it holds on to
 }
 
 // Prepare loads and plans every setting, so that whatever is wrong with the last is
-// found before the first is sampled. It holds the tables of one setting at a time.
+// found before the first is sampled.
 func (e *Experiment) Prepare(ctx context.Context, o Options) (*Sweep, error) {
 	s := &Sweep{loader: newLoader(e), options: o, settings: e.settings(), design: &design{Axes: e.Axes()}}
 	// Loading is quick and finds most mistakes, so all of it comes first.
@@ -69,9 +70,8 @@ func (e *Experiment) Prepare(ctx context.Context, o Options) (*Sweep, error) {
 		if rows > check.MaxRows {
 			return nil, fmt.Errorf("%s: the table would have more than the limit of %s; ask for fewer quantities, states or settings", e.Path, report.Plural(check.MaxRows, "row"))
 		}
-		if s.design.Settings[i] = (storedSetting{setting.request.Arguments(), fingerprint(p.stored)}); i == 0 {
-			s.first = p
-		}
+		s.design.Settings[i] = storedSetting{setting.request.Arguments(), fingerprint(p.stored)}
+		s.kept.offer(i, p)
 	}
 	s.fingerprint = fingerprint(s.design)
 	return s, nil
@@ -105,7 +105,7 @@ func (s *Sweep) plan(ctx context.Context, setting setting) (*planned, error) {
 	}
 	outline := plan.Outline()
 	s.seconds.Prepare += outline.Result.Seconds.Prepare
-	return &planned{plan, s.about(setting, problem, outline.Result.Notes), storePlan(outline, signature)}, nil
+	return &planned{plan, s.about(setting, problem, outline.Result.Notes), storePlan(outline, signature), planBytes(outline.Result)}, nil
 }
 
 // about words a setting as its file does, so that the output names no folder.
@@ -115,7 +115,7 @@ func (e *Experiment) about(s setting, p *request.Problem, notes []string) *store
 		start = strings.TrimSuffix(p.Subject.Start, ", first action "+r.StartAction)
 	}
 	return &storedAbout{
-		Values: each(e.Axes(), func(axis string) string { return s.chosen[axis].text }),
+		Values: e.values(s),
 		Model:  r.Model, Axes: r.Axes, States: p.Model.NumStates(), Actions: p.Model.NumActions(), Costs: p.Model.Objective() == mdp.Cost,
 		Policy: r.Policy, Start: start, StartAction: r.StartAction,
 		// A note may quote an archive's keys, and JSON keeps only UTF-8.
@@ -125,11 +125,9 @@ func (e *Experiment) about(s setting, p *request.Problem, notes []string) *store
 
 // replan returns setting i, planned as it was by Prepare.
 func (s *Sweep) replan(ctx context.Context, i int) (*planned, error) {
-	if p := s.first; i == 0 && p != nil {
-		s.first = nil
+	if p := s.kept.plans[i]; p != nil {
 		return p, nil
 	}
-	s.first = nil
 	p, err := s.plan(ctx, s.settings[i])
 	if err == nil && fingerprint(p.stored) != s.design.Settings[i].Plan {
 		return nil, s.within(s.settings[i], errors.New("an input changed during the run; run the experiment again"))
