@@ -2,7 +2,9 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -23,7 +25,7 @@ func (o *output) checkBeside(flag, path string, inputs ...string) error {
 }
 
 func checkDestination(path string, inputs ...string) error {
-	if path == "" || path == "-" {
+	if meansStdout(path) {
 		return nil
 	}
 	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
@@ -37,7 +39,23 @@ func checkDestination(path string, inputs ...string) error {
 			return fmt.Errorf("cannot write %s: it is an input of this command; choose another name", path)
 		}
 	}
-	return nil
+	return checkWritable(path)
+}
+
+// checkWritable makes and removes a file beside path, as replacing it will. A link or a
+// device is written somewhere else.
+func checkWritable(path string) error {
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return nil
+	}
+	folder, _ := filepath.Split(path)
+	f, err := os.CreateTemp(folder+".", ".rollout-*.tmp")
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("cannot write %s: no file can be made in its folder (%w); choose another", path, cause.Err)
+	} else if err != nil {
+		return err
+	}
+	return cmp.Or(f.Close(), os.Remove(f.Name()))
 }
 
 // sameFile reports whether two paths lead to one file or folder that exists.

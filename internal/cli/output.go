@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -58,7 +59,13 @@ func formatOf(path string) report.Format {
 }
 
 // toStdout reports whether the document goes to standard output.
-func (o *output) toStdout() bool { return o.path == "" || o.path == "-" }
+func (o *output) toStdout() bool { return meansStdout(o.path) }
+
+// meansStdout includes the names that may lead to a file which the shell has opened.
+// Replacing that file would lose what >> meant to keep.
+func meansStdout(path string) bool {
+	return slices.Contains([]string{"", "-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"}, path)
+}
 
 func (o *output) write(d report.Document) error {
 	format := cmp.Or(o.format, formatOf(o.path), report.Terminal)

@@ -115,6 +115,9 @@ func (c *runCommand) run(path string) error {
 // prepare checks the whole experiment, and that its output has a place to go.
 func (c *runCommand) prepare(e *experiment.Experiment) (*experiment.Sweep, error) {
 	format, err := c.applyPreferences(e)
+	if c.shard != nil { // the file's plot is for the whole run
+		c.out.plot, c.out.against = "", ""
+	}
 	if err == nil {
 		err = cmp.Or(c.out.chooseAxis(e.Axes()), c.out.check(e.Path))
 	}
@@ -161,7 +164,7 @@ func (c *runCommand) runShard(sweep *experiment.Sweep) error {
 	if err != nil {
 		return err
 	}
-	if c.out.path == "-" {
+	if c.out.toStdout() {
 		return shard.Write(c.cmd.OutOrStdout())
 	}
 	return atomicfile.Write(c.out.path, shard.Write)
@@ -199,9 +202,9 @@ func (c *runCommand) divert() {
 	}
 }
 
-// isDevice reports whether a path is a terminal, a pipe or standard output, and not a file
-// that could have a neighbour.
+// isDevice reports whether a path is a terminal or a pipe, and not a file that could have
+// a neighbour.
 func isDevice(path string) bool {
 	info, err := os.Stat(path)
-	return path == "/dev/stdout" || (err == nil && !info.Mode().IsRegular())
+	return err == nil && !info.Mode().IsRegular()
 }

@@ -158,6 +158,11 @@ func TestTheFileMayChooseItsOutput(t *testing.T) {
 	contains(t, read(beside(path, "table.json")), `"seconds": {"load"`)
 }
 
+// Slurm's tasks do not get the --plot and --against that overrode the file's.
+func TestAShardIgnoresTheFilesPlot(t *testing.T) {
+	shards(t, project(t, small+"plot: no-such-folder/plot.svg\nagainst: seed\n"), 1)
+}
+
 func TestChooseAxis(t *testing.T) {
 	for _, c := range [][3]string{{"gamma horizon seed policy", "", "horizon"}, {"policy seed", "", "seed"}, {"episodes gamma", "n", "episodes"}, {"", "", ""}} {
 		got, err := experiment.ChooseAxis(strings.Fields(c[0]), c[1])
