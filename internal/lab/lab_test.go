@@ -253,3 +253,11 @@ func TestFilesAreReadOnceAtStartUp(t *testing.T) {
 		}
 	}
 }
+
+func TestANameLikeAnAttributeStaysTextInAFigure(t *testing.T) {
+	l := newLab(t, writeFile(t, "m.yaml", "gamma: 0.5\ntransitions: {'style=': {go: [{to: 'style='}]}}"))
+	drawn := string(mustAsk(t, l, "step", settings{}).HTML["figure"])
+	if !strings.Contains(drawn, `aria-label="Step 0: in state style=" width="`) {
+		t.Errorf("the figure begins %.120s", drawn)
+	}
+}

@@ -57,7 +57,7 @@ func (r reply) send(m message) {
 	_ = http.NewResponseController(r.w).Flush()
 }
 
-// styleAttribute matches no text in a figure, since quotes are escaped there.
+// styleAttribute matches no text between a figure's tags, since quotes are escaped there.
 var styleAttribute = regexp.MustCompile(`style="[^"]*"`)
 
 // draw returns a figure for the page. The content security policy forbids inline
@@ -67,7 +67,8 @@ func (r reply) draw(f figure.Figure) template.HTML {
 		f = f.Narrow()
 	}
 	attributes := strings.NewReplacer(`style="`, "", ":", `="`, ";", `" `)
-	return template.HTML(styleAttribute.ReplaceAllStringFunc(string(f.Inline()), attributes.Replace))
+	root, rest, _ := strings.Cut(string(f.Inline()), ">") // the root's label may end in a name such as style=
+	return template.HTML(root + ">" + styleAttribute.ReplaceAllStringFunc(rest, attributes.Replace))
 }
 
 // stream makes a handler of some work, and holds it to the limits. A fault in the
