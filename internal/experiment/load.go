@@ -125,11 +125,9 @@ func (l *loader) model(r request.Request) (m *mdp.Model, err error) {
 	if builtIn {
 		l.inputs.addBuiltIn(r.Model, m)
 	}
-	l.models[key], l.bytes = m, l.bytes+modelBytes(m)
+	l.models[key], l.bytes = m, l.bytes+24*m.NumOutcomes()+16*m.NumPairs()
 	return m, nil
 }
-
-func modelBytes(m *mdp.Model) int { return 24*m.NumOutcomes() + 16*m.NumPairs() }
 
 func (l *loader) policy(ctx context.Context, spec string, m *mdp.Model, gamma float64) (policy.Policy, error) {
 	key := policyKey{model: m, spec: spec}

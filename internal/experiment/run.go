@@ -71,7 +71,6 @@ func (r *runner) progress() (done, total int64) {
 
 // do finishes this part's work on setting i. The work has tallies if sampling began.
 func (r *runner) do(ctx context.Context, i int) (storedWork, error) {
-	defer delete(r.kept.plans, i)
 	work, finished, err := r.saved.read(i)
 	if work.About != nil { // 1000 may have become 1e3, which changes no fingerprint
 		work.About.Values = r.values(r.settings[i])

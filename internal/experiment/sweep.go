@@ -33,7 +33,7 @@ type Sweep struct {
 	settings    []setting
 	design      *design
 	fingerprint string
-	kept        keptPlans
+	first       *planned // kept from Prepare, so that a single large setting is planned once
 
 	loadSeconds float64
 	seconds     check.Seconds
@@ -44,11 +44,10 @@ type planned struct {
 	*check.Plan
 	about  *storedAbout
 	stored *storedPlan
-	bytes  int // about the memory that it holds on to
 }
 
 // Prepare loads and plans every setting, so that whatever is wrong with the last is
-// found before the first is sampled.
+// found before the first is sampled. It holds the tables of one setting at a time.
 func (e *Experiment) Prepare(ctx context.Context, o Options) (*Sweep, error) {
 	s := &Sweep{loader: newLoader(e), options: o, settings: e.settings(), design: &design{Axes: e.Axes()}}
 	// Loading is quick and finds most mistakes, so all of it comes first.
@@ -70,8 +69,9 @@ func (e *Experiment) Prepare(ctx context.Context, o Options) (*Sweep, error) {
 		if rows > check.MaxRows {
 			return nil, fmt.Errorf("%s: the table would have more than the limit of %s; ask for fewer quantities, states or settings", e.Path, report.Plural(check.MaxRows, "row"))
 		}
-		s.design.Settings[i] = storedSetting{setting.request.Arguments(), fingerprint(p.stored)}
-		s.kept.offer(i, p)
+		if s.design.Settings[i] = (storedSetting{setting.request.Arguments(), fingerprint(p.stored)}); i == 0 {
+			s.first = p
+		}
 	}
 	s.fingerprint = fingerprint(s.design)
 	return s, nil
@@ -105,7 +105,7 @@ func (s *Sweep) plan(ctx context.Context, setting setting) (*planned, error) {
 	}
 	outline := plan.Outline()
 	s.seconds.Prepare += outline.Result.Seconds.Prepare
-	return &planned{plan, s.about(setting, problem, outline.Result.Notes), storePlan(outline, signature), planBytes(outline.Result)}, nil
+	return &planned{plan, s.about(setting, problem, outline.Result.Notes), storePlan(outline, signature)}, nil
 }
 
 // about words a setting as its file does, so that the output names no folder.
@@ -125,9 +125,11 @@ func (e *Experiment) about(s setting, p *request.Problem, notes []string) *store
 
 // replan returns setting i, planned as it was by Prepare.
 func (s *Sweep) replan(ctx context.Context, i int) (*planned, error) {
-	if p := s.kept.plans[i]; p != nil {
+	if p := s.first; i == 0 && p != nil {
+		s.first = nil
 		return p, nil
 	}
+	s.first = nil
 	p, err := s.plan(ctx, s.settings[i])
 	if err == nil && fingerprint(p.stored) != s.design.Settings[i].Plan {
 		return nil, s.within(s.settings[i], errors.New("an input changed during the run; run the experiment again"))
