@@ -112,14 +112,33 @@ func (f *file) declare(head token, d *dimension, limit int) error {
 	}
 	d.size, d.index = len(list), make(map[string]int32, len(list))
 	for i, t := range list {
-		if t.text == "*" || t.text == ":" {
-			return errorAt(t.line, "%v cannot name one of the %ss", t, d.kind)
+		if err := d.checkName(list, i); err != nil {
+			return err
 		}
 		if _, repeated := d.index[t.text]; repeated {
 			return errorAt(t.line, "the %s %v is declared twice", d.kind, t)
 		}
 		d.names, d.index[t.text] = append(d.names, t.text), int32(i)
 		d.numbered = d.numbered || t.whole()
+	}
+	return nil
+}
+
+// checkName refuses what is not meant as a name. A list runs on to the next
+// colon, so it would take in a foreign comment or a statement that lacks one.
+func (d *dimension) checkName(list []token, i int) error {
+	t := list[i]
+	switch {
+	case t.text == "*" || t.text == ":":
+		return errorAt(t.line, "%v cannot name one of the %ss", t, d.kind)
+	case strings.HasPrefix(t.text, "//") || t.text[0] == '%' || t.text[0] == ';':
+		return errorAt(t.line, "%v cannot name one of the %ss; a comment begins with #", t, d.kind)
+	case strings.HasSuffix(t.text, ","):
+		return errorAt(t.line, "%v cannot name one of the %ss; divide names by spaces alone", t, d.kind)
+	case i > 0 && i+1 < len(list) && list[i-1].line < t.line && t.line == list[i+1].line && !t.numeric():
+		if _, err := list[i+1].number(); err == nil || t.is("start") && list[i+1].is("uniform") {
+			return errorAt(t.line, "expected a colon after %v, found %v; if both name %ss, put them on separate lines", t, list[i+1], d.kind)
+		}
 	}
 	return nil
 }
