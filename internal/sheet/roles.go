@@ -8,7 +8,7 @@ import (
 // Role is what a column holds.
 type Role int
 
-// The roles. Remark is that of a column that cannot change a table's meaning.
+// The roles. Index is that of a column of labels for the rows, and Remark of free text.
 const (
 	Unknown Role = iota
 	State
@@ -18,6 +18,7 @@ const (
 	Reward
 	Cost
 	End
+	Index
 	Remark
 )
 
@@ -33,11 +34,14 @@ var roles = func() map[string]Role {
 		Action: "action a at act idaction actionid bestaction optimalaction",
 		Next: "nextstate next s' s2 sp st1 sprime snext nexts state' statenext newstate endstate " +
 			"ns to tostate stateto idstateto successor target dest destination dst",
-		Probability: "probability p pr prob probs proba probabilities transitionprobability transitionprob",
-		Reward:      "reward r rew rewards",
-		Cost:        "cost costs",
-		End:         "end ends done terminated terminal isterminal isdone",
-		Remark:      "index idx id row rowid no level0 comment comments note notes remark remarks description",
+		// The last few are formulas without their punctuation, such as p(s'|s,a) and R_t+1.
+		Probability: "probability p pr prob probs proba probabilities transitionprobability transitionprob " +
+			"ps'sa ps'rsa psas' tsas'",
+		Reward: "reward r rew rewards rt1 rsa rsas'",
+		Cost:   "cost costs",
+		End:    "end ends done terminated terminal isterminal isdone",
+		Index:  "index idx id row rowid no level0",
+		Remark: "comment comments note notes remark remarks description",
 	} {
 		for _, heading := range strings.Fields(headings) {
 			roles[heading] = role
@@ -49,7 +53,7 @@ var roles = func() map[string]Role {
 // RoleOf returns the role of a heading, whatever its letter case, spacing and punctuation.
 func RoleOf(heading string) Role {
 	if heading == "#" || strings.HasPrefix(heading, "Unnamed: ") { // pandas's name for a saved index
-		return Remark
+		return Index
 	}
 	return roles[strings.Map(func(r rune) rune {
 		switch {

@@ -18,6 +18,9 @@ const (
 	maxRow      = 16 << 20 // bytes
 )
 
+// CommentMark begins a row that is skipped.
+const CommentMark = "# "
+
 // Reader reads the rows below a header.
 type Reader struct {
 	Header []string // nil if none was found; all rows are then data
@@ -56,7 +59,7 @@ func Open(r io.Reader, isHeader func(cells []string) bool) (*Reader, error) {
 	s := &Reader{rows: newCSV(source, l.separator), source: source, skipped: strings.Count(text[:l.offset], "\n")}
 	s.rows.ReuseRecord = true
 	if l.header {
-		header, err := s.Next()
+		header, err := s.next() // which may be behind a "#"
 		if err != nil {
 			return nil, err
 		}
@@ -84,23 +87,35 @@ func trim(cells []string) []string {
 	return cells[:n]
 }
 
-// Next returns the next row that is not empty, without its empty last cells.
-// The slice is valid until the next call. After the last row the error is
+// Next returns the next row that is not empty or a comment, without its empty last
+// cells. The slice is valid until the next call. After the last row the error is
 // [io.EOF], provided that every number turned out to have only one reading.
 func (s *Reader) Next() ([]string, error) {
 	for {
-		s.source.bytes = 0
-		cells, err := s.rows.Read()
-		if err != nil {
-			return nil, s.explain(err)
-		}
-		line, _ := s.rows.FieldPos(0)
-		s.Line, s.Cells = s.skipped+line, len(cells)
-		cells = trim(cells)
-		if len(cells) > 0 {
-			return cells, nil
+		cells, err := s.next()
+		if err != nil || len(cells) > 0 && !s.isComment(cells) {
+			return cells, err
 		}
 	}
+}
+
+func (s *Reader) next() ([]string, error) {
+	s.source.bytes = 0
+	cells, err := s.rows.Read()
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	line, _ := s.rows.FieldPos(0)
+	s.Line, s.Cells = s.skipped+line, len(cells)
+	return trim(cells), nil
+}
+
+// isComment reports whether a row begins with "# ", unless that begins a remark beside data.
+func (s *Reader) isComment(cells []string) bool {
+	if !strings.HasPrefix(cells[0], CommentMark) {
+		return false
+	}
+	return len(cells) == 1 || RoleOf(Cell(s.Header, 0)) != Remark
 }
 
 func (s *Reader) explain(err error) error {

@@ -15,6 +15,7 @@ type columns struct {
 	state               int   // without it, the rows are the states in order
 	action, probability int   // a table has one or both of these,
 	byAction            []int // or else an action, or -1, for each column
+	labels              []int // the columns with a heading such as "index"
 	width               int
 }
 
@@ -38,8 +39,8 @@ func (r *reader) isHeader(cells []string) bool {
 		role := sheet.RoleOf(cells[0])
 		return role == r.role(cells[0]) && (role == sheet.Action || role == sheet.Probability)
 	}
-	// pandas leaves its index unnamed.
-	if isSeries(cells) || (cells[0] == "" && len(cells) > r.model.NumActions() && r.allActions(cells[1:])) {
+	labelled := cells[0] == "" || r.role(cells[0]) == sheet.Index // pandas leaves its index unnamed
+	if isSeries(cells) || (labelled && len(cells) > r.model.NumActions() && r.allActions(cells[1:])) {
 		return true
 	}
 	return slices.ContainsFunc(cells, func(cell string) bool {
@@ -71,12 +72,11 @@ func (r *reader) headed(header []string) (columns, error) {
 			byAction[i], c.byAction, taken[a] = a, byAction, true
 		case place != nil || isAction:
 			return c, textfile.Errorf(0, "the column %q repeats an earlier one; keep one", heading)
+		case role == sheet.Index:
+			c.labels = append(c.labels, i)
 		case heading != "" && role != sheet.Remark:
 			return c, textfile.Errorf(0, "the column %q is not state, action, probability or the name of an action%s", heading, r.hint(heading))
 		}
-	}
-	if c.state < 0 && header[0] == "" {
-		c.state = 0 // a pandas index
 	}
 	switch long := c.action >= 0 || c.probability >= 0; {
 	case c.byAction != nil && long:
@@ -161,12 +161,22 @@ func (r *reader) bare(t *table) (columns, error) {
 			c.byAction = append(c.byAction, a)
 		}
 		return c, nil
-	case len(t.rows) == states+1 && r.allActions(first.cells):
+	case len(t.rows) == states+1 && r.allActions(first.cells) && !couldBeProbabilities(first.cells):
 		t.rows = t.rows[1:]
 		return r.headed(first.cells)
+	case width == 2 && isWord(first.cells[0]): // pairs with a fault, which reading them will name
+		return r.singles(0, 1), nil
 	}
 	return columns{}, textfile.Errorf(0, "the table is %d by %d, but the model has %d states and %d actions; add a header such as state,action,probability",
 		len(t.rows), width, states, actions)
+}
+
+// couldBeProbabilities reports whether a row is 0s and 1s, other than the headings 0,1.
+func couldBeProbabilities(cells []string) bool {
+	return !slices.Equal(cells, []string{"0", "1"}) && !slices.ContainsFunc(cells, func(cell string) bool {
+		x, err := scalar.Number(cell)
+		return err != nil || x != 0 && x != 1
+	})
 }
 
 func isWord(cell string) bool { return cell != "" && !sheet.IsNumber(cell) }

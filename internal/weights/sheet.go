@@ -54,10 +54,13 @@ func (r *reader) sheet(text io.Reader) error {
 	if err != nil {
 		return textfile.At(headerLine, err)
 	}
+	if c.state < 0 {
+		c.state = t.firstLabel(c.labels)
+	}
 	r.inOrder = c.state < 0
-	if c.state == 0 && t.Header != nil && t.Header[0] == "" {
+	if c.state <= 0 && t.Header != nil && t.Header[0] == "" { // a pandas index
 		// Whoever counts rows from 1 may count actions so too, and must name them.
-		r.inOrder = r.onlyCounts(t, 0)
+		c.state, r.inOrder = 0, r.onlyCounts(t, 0)
 		if r.inOrder || (len(t.rows) == r.model.NumStates() && r.onlyCounts(t, 1)) {
 			c.state = -1
 		}
@@ -65,15 +68,31 @@ func (r *reader) sheet(text io.Reader) error {
 	return r.rows(t, c)
 }
 
-// onlyCounts reports whether the first column numbers the rows, as pandas does
-// from 0 and R from 1, beside states that have other names.
-func (r *reader) onlyCounts(t *table, from int) bool {
+// firstLabel returns the first of some columns that does more than number the
+// rows, or -1. That is where pandas's reset_index leaves the states.
+func (t *table) firstLabel(columns []int) int {
+	for _, column := range columns {
+		if !t.counts(column, 0) && !t.counts(column, 1) {
+			return column
+		}
+	}
+	return -1
+}
+
+// counts reports whether a column numbers the rows, as pandas does from 0 and R from 1.
+func (t *table) counts(column, from int) bool {
 	for i, row := range t.rows {
-		if n, ok := scalar.Integer(row.cells[0]); !ok || n != from+i {
+		if n, ok := scalar.Integer(sheet.Cell(row.cells, column)); !ok || n != from+i {
 			return false
 		}
 	}
-	return slices.ContainsFunc(t.rows, func(row row) bool {
+	return true
+}
+
+// onlyCounts reports whether the first column numbers the rows, beside states
+// that have other names.
+func (r *reader) onlyCounts(t *table, from int) bool {
+	return t.counts(0, from) && slices.ContainsFunc(t.rows, func(row row) bool {
 		_, named := r.model.States().Index(row.cells[0])
 		return !named
 	})

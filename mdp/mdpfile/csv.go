@@ -1,6 +1,7 @@
 package mdpfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +21,7 @@ type csvReader struct {
 	csvColumns
 	builder *mdp.Builder
 	states  csvStates
+	hashes  hashes
 	rows    int
 	modelID string // the one value of the idoutcome column
 
@@ -60,9 +62,6 @@ func (r *csvReader) row(row []string) error {
 	state := sheet.Cell(row, r.state)
 	action := sheet.Cell(row, r.action)
 	next := sheet.Cell(row, r.next)
-	if strings.HasPrefix(row[0], "# ") && next == "" {
-		return nil // a comment
-	}
 	if err := r.checkOtherCells(row); err != nil {
 		return err
 	}
@@ -91,7 +90,7 @@ func (r *csvReader) row(row []string) error {
 	}
 	r.states.all[r.s].hasRows, r.states.all[r.s].acts = true, true
 	r.rows++
-	return checkText(state, action, next)
+	return cmp.Or(r.hashes.note(row[0], next, r.Line), checkText(state, action, next))
 }
 
 func checkText(cells ...string) error {
@@ -134,6 +133,7 @@ func (r *csvReader) partialRow(row []string, state, action string) error {
 		return fmt.Errorf("the row has only %.40q; remove it if it is a remark, or check that the file is not cut off", state+action)
 	case state != "":
 		if s := r.states.index(r.builder, state, r.Line); r.builder.Err() == nil {
+			r.states.all[s].late = r.rows > 0 && int(r.states.all[s].line) == r.Line
 			r.states.all[s].hasRows = true
 		}
 	case action != "":
@@ -177,7 +177,7 @@ func (r *csvReader) build() (*mdp.Model, error) {
 	if r.rows == 0 {
 		return nil, errors.New("there are no outcomes below the header")
 	}
-	if err := r.states.checkSpellings(); err != nil {
+	if err := cmp.Or(r.hashes.check(), r.states.checkSpellings()); err != nil {
 		return nil, err
 	}
 	if !r.plainState || !r.plainAction {
@@ -193,5 +193,9 @@ func (r *csvReader) build() (*mdp.Model, error) {
 	if r.reward < 0 {
 		r.builder.Note("The table has no reward column, so every reward is 0.")
 	}
-	return r.builder.Build()
+	m, err := r.builder.Build()
+	if err != nil {
+		return nil, err
+	}
+	return m, r.states.checkRemarks(m)
 }

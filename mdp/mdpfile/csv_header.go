@@ -26,7 +26,7 @@ const usualHeader = "state,action,next_state,probability,reward"
 func isOutcomeHeader(cells []string) bool {
 	known := map[sheet.Role]bool{}
 	for _, cell := range cells {
-		if role := sheet.RoleOf(cell); role != sheet.Unknown && role != sheet.Remark {
+		if role := sheet.RoleOf(cell); role != sheet.Unknown && role != sheet.Index && role != sheet.Remark {
 			known[role] = true
 		}
 	}
@@ -36,7 +36,7 @@ func isOutcomeHeader(cells []string) bool {
 func findColumns(header []string) (csvColumns, error) {
 	c := csvColumns{state: -1, action: -1, next: -1, probability: -1, reward: -1, end: -1, model: -1}
 	if header == nil {
-		return c, errors.New("found no header; begin the table with one such as " + usualHeader)
+		return c, errors.New("found no header; begin the table with one such as " + usualHeader + ", and divide cells by commas, semicolons or tabs")
 	}
 	places := map[sheet.Role]*int{
 		sheet.State: &c.state, sheet.Action: &c.action, sheet.Next: &c.next,
@@ -52,7 +52,7 @@ func findColumns(header []string) (csvColumns, error) {
 			return c, fmt.Errorf("the columns %q and %q both give the %s; keep one", header[*place], heading, role)
 		case place != nil:
 			*place, c.cost = i, c.cost || role == sheet.Cost
-		case role == sheet.Remark || (heading == "" && i == 0): // pandas leaves its index unnamed
+		case role == sheet.Index || role == sheet.Remark || (heading == "" && i == 0): // pandas leaves its index unnamed
 		case heading == "":
 			c.unheaded = append(c.unheaded, i)
 		case strings.EqualFold(heading, "idoutcome") && c.model < 0:

@@ -2,9 +2,8 @@ package mdpfile
 
 import (
 	"fmt"
+	"slices"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/rollout/rollout/internal/scalar"
 	"github.com/rollout/rollout/internal/sheet"
@@ -27,6 +26,7 @@ type csvState struct {
 	line    int32
 	hasRows bool // it has outcomes, or a row of its own that declares it
 	acts    bool
+	late    bool // it was declared by a row of its own, below the first outcome
 }
 
 func cellName(cell string) string {
@@ -72,8 +72,21 @@ func (c *csvStates) checkSpellings() error {
 	return nil
 }
 
-func foldName(name string) string {
-	return scalar.Whole(strings.Replace(strings.ToLower(norm.NFKC.String(name)), ",", ".", 1))
+// checkRemarks refuses a subheading or a footnote, which would be one more state.
+func (c *csvStates) checkRemarks(m *mdp.Model) error {
+	if !slices.ContainsFunc(c.all, func(s csvState) bool { return s.late }) {
+		return nil
+	}
+	isolated := map[string]bool{}
+	for _, s := range isolatedTerminals(m) {
+		isolated[m.States().Name(s)] = true
+	}
+	for _, s := range c.all {
+		if s.late && isolated[s.name] {
+			return textfile.Errorf(int(s.line), "the row has only %.40q, and nothing leads there; remove it if it is a remark or, if it is a state, move it above the outcomes", s.name)
+		}
+	}
+	return nil
 }
 
 func (c *csvStates) noteTerminals(b *mdp.Builder) {

@@ -25,6 +25,9 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"percentage": "state\taction\tnext\tProbability (%)\treward\tend\n1\t0\t1\t25\t-1,234.50\t\n1\t0\t3\t75\t0\t1\n",
 		"floats":     ";s;a;next;p;r;end\n0;1,0;0,0;3,0;0,75;0,0;1,0\n1;1,0;0,0;1,0;0,25;-1234,5;0,0\n",
 		"macintosh":  "title\rs,a,next,p,r,end\r1,0,1,0.25,-1234.5,0\r1,0,3,0.75,0,1\r",
+		"commented":  "s,a,next,p,r,end\n# first, the loop, then the end\n1,0,1,0.25,-1234.5,0\n# 1,1,3,1,9,0\n1,0,3,0.75,0,1\n3,,,,,",
+		"remarks":    "note,s,a,next,p,r,end\n# one,1,0,1,0.25,-1234.5,0\n#2,1,0,3,0.75,0,1",
+		"textbook":   "s,a,s',\"p(s'|s,a)\",\"r(s,a,s')\",end\n1,0,1,0.25,-1234.5,0\n1,0,3,0.75,0,1",
 		"joined":     "s,a,next,p,r,end\n1,0,1,0.25,-1234.5,0\n# the second part\ns,a,next,p,r,end\n1,0,3,0.75,0,1\n",
 	} {
 		t.Run(name, func(t *testing.T) { wantSame(t, lawOf(loadText(t, "m.csv", text)), want) })
@@ -52,6 +55,7 @@ func TestCSVAccentsHaveOneSpelling(t *testing.T) {
 func TestCSVNamesWithCommas(t *testing.T) {
 	for rows, want := range map[string]string{
 		"2,0;1,0;0,0\n2,0;0,0;1,0": "[0 1 2] [0 1]",
+		"x;go;#1\n#1;go;x":         "[x #1] [go]",
 		"x;1,0;x\nx;0,0;x":         "[x] [0 1]",
 		"1,0;go;0,0\n0,0;go;0,1":   "[1,0 0,0 0,1] [go]",
 		"'1,0;go;'0,0":             "[1,0 0,0] [go]",
@@ -96,6 +100,11 @@ func TestCSVRefusals(t *testing.T) {
 		{"sorted.csv", "a,go,x,1,0\n" + head + "x,go,a,1,0", 1, "move the header up"},
 		{"only-header.csv", head, 0, "no outcomes"},
 		{"case.csv", head + "low,a,Low,1,0", 2, `"Low" has no rows, but "low" has`},
+		{"spacing.csv", "s;a;next\n(0, 1);a;(0,1)", 2, `"(0,1)" has no rows, but "(0, 1)" has`},
+		{"underscore.csv", head + "class_1,a,class 1,1,0", 2, `"class 1" has no rows`},
+		{"hash.csv", head + "x,a,x,1,0\n#x,b,x,1,0", 3, "if it is a comment"},
+		{"hash-name.csv", head + "x,a,# y,1,0\n# y,b,x,1,0", 2, "would be comments"},
+		{"footnote.csv", head + "x,a,x,1,0\nSource: lecture 2,,,,", 3, "remove it if it is a remark"},
 		{"float.csv", "s;a;next\n3;0;3,0", 2, `"3,0" has no rows, but "3" has`},
 		{"latin1.csv", head + "caf\xe9,a,caf\xe8,1,0", 2, "UTF-8"},
 		{"endless.csv", head + strings.Repeat("x", 17<<20), 2, "limit of 16 MiB"},

@@ -1,12 +1,14 @@
 package mdpfile
 
 import (
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
 
 	"github.com/rollout/rollout/internal/document"
 	"github.com/rollout/rollout/internal/scalar"
+	"github.com/rollout/rollout/internal/sheet"
 	"github.com/rollout/rollout/internal/suggest"
 	"github.com/rollout/rollout/internal/textfile"
 	"github.com/rollout/rollout/mdp"
@@ -65,8 +67,10 @@ func (d *draft) field(key, v document.Value) error {
 	switch {
 	case key.Text == "name" || key.Text == "description" || strings.HasPrefix(key.Text, "x-"):
 		return nil
+	case !known && v.Kind == document.Map && !d.hasTransitions:
+		return textfile.Errorf(key.Line, `%s (states go under "transitions")`, unknownKey(key, modelKeys))
 	case !known:
-		return unknownKey(key, modelKeys)
+		return textfile.Errorf(key.Line, "%s", unknownKey(key, modelKeys))
 	case v.Kind == document.Null:
 		return nil
 	}
@@ -77,14 +81,14 @@ func (d *draft) field(key, v document.Value) error {
 	return err
 }
 
-func unknownKey(key document.Value, known []string) error {
+func unknownKey(key document.Value, known []string) string {
 	hint := suggest.Hint(key.Text, known)
 	for _, k := range known {
 		if k == synonyms[key.Text] || k == strings.ToLower(key.Text) && synonyms[key.Text] == "" {
 			hint = `; did you mean "` + k + `"?`
 		}
 	}
-	return textfile.Errorf(key.Line, "unknown key %.40q%s", key.Text, hint)
+	return fmt.Sprintf("unknown key %.40q%s", key.Text, hint)
 }
 
 func (d *draft) gamma(v document.Value) error {
@@ -144,8 +148,12 @@ func (d *draft) transitions(v document.Value) error {
 
 func (d *draft) state(key, v document.Value) error {
 	s, err := d.states.define(key)
-	if err != nil || v.Kind == document.Null {
+	if err != nil {
 		return err
+	}
+	if v.Kind == document.Null {
+		d.noActions(s)
+		return nil
 	}
 	if v.Kind == document.Scalar {
 		return textfile.Within(v.Expected("its actions"), "state %q", key.Text)
@@ -155,6 +163,9 @@ func (d *draft) state(key, v document.Value) error {
 		if v.Kind == document.List && outcomes.Kind == document.Map {
 			return outcomes.Expected("the name of an action, then its outcomes")
 		}
+		if outcomes.Kind == document.Scalar && sheet.RoleOf(action.Text) == sheet.State {
+			return textfile.Errorf(action.Line, "this looks like a row of a table; save the rows as CSV, or nest them as STATE: {ACTION: [OUTCOME, ...]}")
+		}
 		if err := d.row(s, action, outcomes); err != nil {
 			return textfile.Within(err, "action %q", action.Text)
 		}
@@ -163,10 +174,17 @@ func (d *draft) state(key, v document.Value) error {
 	if err != nil {
 		return textfile.Within(err, "state %q", key.Text)
 	}
-	if d.bare && len(d.rows) == before { // a bare table has no other way to say it
-		d.terminals = append(d.terminals, s)
+	if len(d.rows) == before {
+		d.noActions(s)
 	}
 	return nil
+}
+
+// noActions makes s terminal in a bare table, which has no other way to say so.
+func (d *draft) noActions(s int32) {
+	if d.bare {
+		d.terminals = append(d.terminals, s)
+	}
 }
 
 // row reads the outcomes of one action: a list of them, or a lone one.
@@ -205,54 +223,4 @@ func (d *draft) row(s int32, action, v document.Value) error {
 	}
 	d.rows = append(d.rows, draftRow{state: s, action: a, outcomes: int32(n), line: int32(action.Line)})
 	return nil
-}
-
-// tupleKeys is the order of Gymnasium's [probability, next, reward, terminated].
-var tupleKeys = [...]string{"p", "to", "reward", "end"}
-
-func (d *draft) outcome(v document.Value) (o draftOutcome, hasP bool, err error) {
-	const shapes = "an outcome such as {to: STATE, p: 0.5, reward: 1} or [p, next, reward, terminated]"
-	o = draftOutcome{p: 1, next: -1, line: int32(v.Line)}
-	set := func(key, v document.Value) (err error) {
-		switch key.Text {
-		case "to":
-			o.next, err = d.states.mention(v)
-		case "p":
-			o.p, err = v.Number()
-			hasP = true
-		case "reward":
-			o.reward, err = v.Number()
-		case "end":
-			o.end, err = v.Flag()
-		default:
-			return unknownKey(key, outcomeKeys)
-		}
-		if err != nil {
-			return textfile.Within(err, "%s", key.Text)
-		}
-		return nil
-	}
-	switch v.Kind {
-	case document.Map:
-		if err = v.Fields(set); err == nil && o.next < 0 {
-			err = textfile.Errorf(v.Line, `the outcome has no "to"; say which state it leads to`)
-		}
-	case document.List:
-		var n int
-		n, err = v.Items(func(i int, item document.Value) error {
-			if i >= len(tupleKeys) {
-				return nil
-			}
-			if i == 1 {
-				item.Text = scalar.Whole(item.Text) // the tuple may have been an array of floats
-			}
-			return set(document.Value{Text: tupleKeys[i]}, item)
-		})
-		if err == nil && n != 3 && n != 4 {
-			err = textfile.Errorf(v.Line, "expected %s, but found a list of %d", shapes, n)
-		}
-	default:
-		err = v.Expected(shapes)
-	}
-	return o, hasP, err
 }

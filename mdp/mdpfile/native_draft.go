@@ -132,5 +132,13 @@ func (d *draft) build() (*mdp.Model, error) {
 		d.outcomes = d.outcomes[r.outcomes:]
 	}
 	d.outcomes = nil // lets the collector have it while the model is built
-	return b.Build()
+	m, err := b.Build()
+	if err != nil || d.states.declared != nil {
+		return m, err
+	}
+	if name, why := strayTerminal(m); name != "" && !slices.Contains(d.states.defined, d.states.index[name]) {
+		return nil, textfile.Errorf(int(d.states.lines[d.states.index[name]]),
+			`nothing leads to the terminal state %q; %s If it is meant, list every state under "states"`, name, why)
+	}
+	return m, nil
 }

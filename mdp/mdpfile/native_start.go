@@ -15,6 +15,7 @@ import (
 type draftStart struct {
 	line    int // 0 if there is none
 	listed  bool
+	word    string // the start, if it is a scalar
 	origins []draftOrigin
 }
 
@@ -25,7 +26,7 @@ type draftOrigin struct {
 }
 
 func (d *draft) readStart(v document.Value) error {
-	d.start.line, d.start.listed = v.Line, v.Kind == document.List
+	d.start = draftStart{line: v.Line, listed: v.Kind == document.List, word: v.Text}
 	add := func(state, action string, number document.Value) error {
 		p, err := number.Number()
 		if err == nil && p < 0 {
@@ -53,7 +54,7 @@ func (d *draft) readStart(v document.Value) error {
 
 // commitStart sets the start, given the builder's index of each state and action.
 func (d *draft) commitStart(states, actions []int) error {
-	if d.start.line == 0 {
+	if d.start.line == 0 || d.startsUniformly() {
 		return nil
 	}
 	var order []int
@@ -82,6 +83,12 @@ func (d *draft) commitStart(states, actions []int) error {
 	d.builder.At(d.start.line)
 	d.builder.SetStart(origins)
 	return nil
+}
+
+// startsUniformly reports whether the start is the word for the default.
+func (d *draft) startsUniformly() bool {
+	_, isState := d.states.index["uniform"]
+	return d.start.word == "uniform" && !isState
 }
 
 func (n *draftNames) find(name, kind string, indices []int) (int, error) {

@@ -38,6 +38,24 @@ func TestNativeStateOrder(t *testing.T) {
 	}
 }
 
+func TestTerminalStatesThatNothingLeadsTo(t *testing.T) {
+	for _, text := range []string{
+		"terminal: [broken, s8]\ntransitions: {s9: {a: {to: s9}}}",
+		"terminal: [S]\nstates: [s, S]\ntransitions: {s: {a: {to: s}}}",
+		"terminal: [S]\ntransitions: {s: {a: {to: s}}, S: {}}",
+		`{"0": {"0": [[1, 0, 0]]}, "1": null}`,
+	} {
+		m, path := loadText(t, "m.yaml", text), saveText(t, "back.yaml", "")
+		mdptest.Must(Write(path, m))
+		wantReadBack(t, path, m)
+	}
+}
+
+func TestNativeUniformStart(t *testing.T) {
+	wantSame(t, fmt.Sprint(loadText(t, "m.yaml", "start: uniform\ntransitions: {s: {a: {to: s}}}").Start()), "[]")
+	wantSame(t, fmt.Sprint(loadText(t, "m.yaml", "start: uniform\ntransitions: {uniform: {a: {to: uniform}}}").Start()), "[{0 -1 1}]")
+}
+
 func TestNativeRoundedRows(t *testing.T) {
 	for n, p := range map[int]float64{9: 1.0 / 9, 10: 0.1, 3: 0.33333} {
 		text := "transitions:\n  s:\n    a:\n"
@@ -114,6 +132,15 @@ func TestNativeRefusals(t *testing.T) {
 		{"no-outcomes.yaml", head + "      []", 4, "no outcomes"},
 		{"no-action.yaml", "transitions:\n  s:\n    - {to: s}", 3, "the name of an action"},
 		{"terminal.yaml", head + "      - {to: s}\nterminal: [s]", 3, "cannot have actions"},
+		{"stray-case.yaml", "terminal: [S]\n" + head + "      - {to: s}", 1, `terminal state "S"; did you mean "s"?`},
+		{"stray-typo.yaml", "terminal: [gaol]\ntransitions: {goal: {a: {to: goal}}}", 1, `did you mean "goal"?`},
+		{"stray-list.yaml", "terminal: s, t\n" + head + "      - {to: s}", 1, "square brackets"},
+		{"stray-flags.json", `{"terminal": [false, true], "transitions": [[[[1, 1, 0]]], [[[1, 1, 1]]]]}`, 1, "the other states are numbers"},
+		{"pair.yaml", head + "      - {to: (0,1)}", 4, "put the whole name in quotes"},
+		{"colon.yaml", head + "      - {to:s}", 4, "needs a space"},
+		{"tabs.yaml", "transitions:\n\ts: {}", 2, "not tabs"},
+		{"top.yaml", "s: {a: {to: s}}", 1, `states go under "transitions"`},
+		{"records.json", `[{"state": 0, "action": 0}]`, 1, "save the rows as CSV"},
 		{"unlisted.yaml", head + "      - {to: s}\nactions: [b]", 3, `action "a" is not listed`},
 		{"gamma.yaml", head + "      - {to: s}\ngamma: 1.5", 5, "between 0 and 1"},
 		{"objective.yaml", "objective: min", 1, "reward or cost"},

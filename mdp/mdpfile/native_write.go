@@ -65,7 +65,8 @@ func (w nativeWriter) start() {
 }
 
 // names lists the actions and the terminal states, and all states if a reader,
-// which puts terminal ones last, would otherwise change their order.
+// which puts terminal ones last, would otherwise change their order, or would
+// take one of those for a slip.
 func (w nativeWriter) names() {
 	var terminal []string
 	moved := false
@@ -76,7 +77,7 @@ func (w nativeWriter) names() {
 			moved = true
 		}
 	}
-	if moved && !w.model.States().Numbered() {
+	if stray, _ := strayTerminal(w.model); stray != "" || moved && !w.model.States().Numbered() {
 		w.Field(w.words["states"], document.Inline(document.List, w.states))
 	}
 	w.Field(w.words["actions"], document.Inline(document.List, w.actions))

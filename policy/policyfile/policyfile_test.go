@@ -87,6 +87,10 @@ func TestReadShapes(t *testing.T) {
 		"headed.csv":  "policy\nwait\nrecharge\n-1",
 		"series.csv":  ",0\nhigh,wait\nlow,recharge",
 		"r.csv":       "\"\",\"x\"\n\"1\",\"wait\"\n\"2\",\"recharge\"\n\"3\",NA",
+		"reset.csv":   ",index,action\n0,low,recharge\n1,high,wait\n2,broken,",
+		"id.csv":      "id,action\nlow,recharge\nhigh,wait\nbroken,",
+		"counted.csv": "id,action\n1,wait\n2,recharge\n3,",
+		"comment.csv": "state,action\n# high,search\nhigh,wait\nlow,recharge",
 		"vector.npy":  npy("3,", 1, 2, 0),
 	} {
 		wantPolicy(t, save(t, file, text), robot, "[0 1][0 0 1][]")
@@ -107,6 +111,11 @@ func TestNamesWinOverSpecialWords(t *testing.T) {
 func TestNumberedRows(t *testing.T) {
 	m := model(t, "transitions: {0: &r {0: {to: 0, reward: 1}, 1: {to: 1}}, 1: *r}")
 	wantPolicy(t, save(t, "p.csv", "state;action\n1,0;0,0\n0,0;1,0"), m, "[0 1][1 0]")
+	wantPolicy(t, save(t, "p.csv", "index,0,1\n1,1,0\n0,0,1"), m, "[0 1][1 0]")
+	wantPolicy(t, save(t, "p.csv", "0,1\n0,1\n1,0"), m, "[0 1][1 0]")
+	if _, err := policyfile.Read(save(t, "p.csv", "1.0,0.0\n0.0,1.0\n1.0,0.0"), m); !strings.Contains(fmt.Sprint(err), "is 3 by 2") {
+		t.Errorf("a matrix has a row too many, and the error is %v", err)
+	}
 	wantPolicy(t, save(t, "p.csv", ",action\n1,1\n2,0"), m, "[0 1][1 0]")
 	for text, want := range map[string]string{
 		",x\n1,1\n2,2\n3,1":         `unknown action "1"`, // R would mean the first, and a list the second
@@ -167,6 +176,7 @@ func TestReadRefusals(t *testing.T) {
 		{"p.json", `[[1, 0], [1, 0, 0], [1, 0, 0]]`, `:1: the row has 2 probabilities`},
 		{"p.csv", "1,0,0\n0,0,0\n0,0,0", `:2: state "low" has no action with a positive probability`},
 		{"p.csv", "state,action\nlow,wait\nlow,search", `:3: state "low" is defined twice, on lines 2 and 3`},
+		{"p.csv", "high,wait\nLow,wait", `:2: unknown state "Low"; did you mean "low"?`},
 		{"p.csv", "state,action,time\nlow,wait,1", `:1: the column "time" is not`},
 		{"p.csv", "state,action,p\nlow,wait,0,5", `:2: the row has 4 cells`},
 		{"p.npy", npy("2, 3", 1, 0, 0, 1, 0, 0), `: the array has shape [2 3]`},
