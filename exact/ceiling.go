@@ -28,19 +28,20 @@ type ceiling struct {
 	value    []float64   // by state: over k steps
 	survival []float64   // by state: the most that γ^k·P(running, and not spent) can be
 	growth   float64     // the most that the last sweep added to a value
-	anyValue float64     // at least 0, and any value over any number of steps
+	anyValue []float64   // by state: at least 0, and any value over any number of steps
 }
 
 func newCeiling(ctx context.Context, m *mdp.Model, sign, gamma float64, horizon int) (*ceiling, error) {
 	states := m.NumStates()
 	c := &ceiling{model: m, sign: sign, gamma: gamma, horizon: horizon}
 	c.value, c.survival = make([]float64, states), make([]float64, states)
+	mayPay := c.leadingTo(c.pays)
 	for s := range states {
-		if !c.spent(s) {
+		if mayPay[s] && !c.spent(s) {
 			c.survival[s] = 1
 		}
 	}
-	c.anyValue = c.singlePrize()
+	c.anyValue = slices.Repeat([]float64{c.singlePrize()}, states)
 	limit := min(ceilingOutcomes/(m.NumOutcomes()+states), ceilingSweeps)
 	if horizon > 0 {
 		limit = min(limit, horizon-1, ceilingStored/states)
@@ -56,11 +57,48 @@ func newCeiling(ctx context.Context, m *mdp.Model, sign, gamma float64, horizon 
 		c.sweep()
 		highest, surviving = max(highest, slices.Max(c.value)), slices.Max(c.survival)
 	}
-	if surviving < 1 {
-		// Each stretch of k steps earns at most highest, and is outlived by few.
-		c.anyValue = min(c.anyValue, padded(highest/(1-surviving)))
-	}
+	c.limitByStretches(highest)
 	return c, nil
+}
+
+// limitByStretches lowers anyValue, given the most that up to k steps can earn.
+// Each stretch of k steps is outlived by few, unless the episode can get to a
+// state from which none may end so soon.
+func (c *ceiling) limitByStretches(highest float64) {
+	lasting := c.leadingTo(func(s int) bool { return c.survival[s] >= 1 })
+	var surviving float64
+	for s, x := range c.survival {
+		if !lasting[s] {
+			surviving = max(surviving, x)
+		}
+	}
+	for s, x := range c.anyValue {
+		if !lasting[s] {
+			c.anyValue[s] = min(x, padded(highest/(1-surviving)))
+		}
+	}
+}
+
+// leadingTo marks the states from which an episode can get to one where at is true.
+func (c *ceiling) leadingTo(at func(s int) bool) []bool {
+	marks := make([]bool, c.model.NumStates())
+	for s := range marks {
+		marks[s] = at(s)
+	}
+	if slices.Contains(marks, true) && slices.Contains(marks, false) {
+		newProcess(c.model, c.gamma).graph().Reverse().Spread(marks)
+	}
+	return marks
+}
+
+// pays reports whether some outcome in s has a reward other than 0.
+func (c *ceiling) pays(s int) bool {
+	for i := range c.model.Available(s) {
+		if slices.ContainsFunc(c.model.OutcomesAt(s, i), func(o mdp.Outcome) bool { return o.Reward != 0 }) {
+			return true
+		}
+	}
+	return false
 }
 
 // sweep adds a step to value and survival.
@@ -104,7 +142,8 @@ func (c *ceiling) sweep() {
 }
 
 // spent reports whether s is never left and gains nothing. Models written as
-// arrays end their episodes in such states.
+// arrays end their episodes in such states. One that can never be paid again
+// counts as spent too.
 func (c *ceiling) spent(s int) bool {
 	for i := range c.model.Available(s) {
 		for _, o := range c.model.OutcomesAt(s, i) {
@@ -141,9 +180,9 @@ func (c *ceiling) after(steps int) func(s int) float64 {
 	return func(s int) float64 {
 		rest := 0.0
 		if c.survival[s] > 0 {
-			rest = padded(c.survival[s]*c.anyValue) + underflow
+			rest = padded(c.survival[s]*c.anyValue[s]) + underflow
 		}
-		return min(c.anyValue, math.Nextafter(c.value[s]+min(rest, growth), math.Inf(1)))
+		return min(c.anyValue[s], math.Nextafter(c.value[s]+min(rest, growth), math.Inf(1)))
 	}
 }
 
