@@ -74,7 +74,7 @@ func (p *Plan) stateValues(ctx context.Context) ([]exact.Bounded, error) {
 	if err != nil {
 		return nil, err
 	}
-	all.finite, all.effort = p.finite, p.effort
+	all.finite = p.finite
 	if all.rows, err = all.allRows(); err != nil {
 		return nil, err
 	}

@@ -37,17 +37,13 @@ func (p *Plan) pilot(ctx context.Context) error {
 
 // effortOf averages a policy's effort over a few steps of an episode.
 func effortOf(p policy.Policy, h *mdp.History) (mean float64) {
-	meter, ok := p.(policy.Metered)
-	if memory, hasMemory := policy.MemoryOf(p); hasMemory {
-		meter, ok = memory.(policy.Metered)
-	}
-	if !ok || h.T() == 0 {
+	if h.T() == 0 {
 		return 1
 	}
 	const looks = 4
 	for k := range looks {
 		t := (2*k + 1) * h.T() / (2 * looks)
-		mean += meter.Effort(&mdp.History{States: h.States[:t+1], Actions: h.Actions[:t], Rewards: h.Rewards[:t]}) / looks
+		mean += policy.Effort(p, &mdp.History{States: h.States[:t+1], Actions: h.Actions[:t], Rewards: h.Rewards[:t]}) / looks
 	}
 	return mean
 }

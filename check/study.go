@@ -72,7 +72,7 @@ func (p *Plan) firstSteps(ctx context.Context) ([]exact.Path, int, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	reach, err := tree.Unroll(ctx, p.options.Start, p.deepest(), max(1, int(exact.MaxHistories/4/p.effort)))
+	reach, err := tree.Unroll(ctx, p.options.Start, p.deepest(), exact.MaxHistories/4)
 	if err != nil {
 		return nil, 0, err
 	}

@@ -36,7 +36,7 @@ func (p *Plan) solveTree(ctx context.Context, truths []Truth) error {
 			return errors.New("at gamma 1 the value of a policy whose memory is not finite cannot be bracketed on this model\n" +
 				"  use a gamma below 1, or give a horizon to get the value of that many steps")
 		}
-		p.finite = true
+		p.finite = true // episodes end, but too late for the tree's own bounds to see
 		return p.unroll(ctx, truths)
 	}
 	return nil
@@ -64,7 +64,7 @@ func (p *Plan) unroll(ctx context.Context, truths []Truth) error {
 	workers.SetLimit(p.options.Workers)
 	for i, r := range rows {
 		workers.Go(func() error {
-			b, err := tree.Unroll(ctx, p.startOf(r), p.deepest(), max(1, int(treeBudget/p.effort)/len(rows)))
+			b, err := tree.Unroll(ctx, p.startOf(r), p.deepest(), max(1, treeBudget/len(rows)))
 			b.Lower, b.Upper = max(b.Lower, signs.Lower), min(b.Upper, signs.Upper)
 			truths[i], failures[i] = Truth{Bounded: middle(b), Bracket: &b}, err
 			return nil

@@ -37,7 +37,8 @@ type root struct {
 
 type level struct {
 	decisions []decision
-	met       int // in this pass
+	met       int     // in this pass
+	effort    float64 // of one decision, in simple calls of a policy
 }
 
 // decision is what happens after one history.
@@ -91,7 +92,7 @@ func (e *explorer) rootSlack() float64 { return e.start.slack + float64(len(e.ro
 func (e *explorer) decide(before any) (decision, error) {
 	t := e.history.T()
 	if t == len(e.levels) {
-		e.levels = append(e.levels, level{})
+		e.levels = append(e.levels, level{effort: e.effort()})
 	}
 	l := &e.levels[t]
 	if l.met == len(l.decisions) {
@@ -104,6 +105,18 @@ func (e *explorer) decide(before any) (decision, error) {
 	}
 	l.met++
 	return l.decisions[l.met-1], nil
+}
+
+// effort returns the work of a decision at a new level. A policy that scans its
+// history slows down with depth, so it is measured each time the depth doubles.
+func (e *explorer) effort() float64 {
+	switch t := e.history.T(); {
+	case t == 0:
+		return 1
+	case t&(t-1) != 0:
+		return e.levels[t-1].effort
+	}
+	return max(1, policy.Effort(e.policy, &e.history))
 }
 
 func (e *explorer) ask(before any) (d decision, err error) {

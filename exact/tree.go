@@ -52,7 +52,8 @@ func NewTree(ctx context.Context, m *mdp.Model, p policy.Policy, gamma float64, 
 //
 // It goes as deep as maxDepth, [MaxDepth], the horizon and about budget calls to
 // the policy allow, and at least one step. Updating a memory and choosing by it
-// is one call; a call that leads to many outcomes counts as several.
+// is one call; a call that leads to many outcomes counts as several, and so does
+// one that a [policy.Metered] policy says is slow.
 func (t *Tree) Unroll(ctx context.Context, start mdp.Start, maxDepth, budget int) (Bracket, error) {
 	e, err := newExplorer(t.model, t.policy, start)
 	if err != nil {
@@ -173,7 +174,7 @@ func (x *expansion) visit(ctx context.Context, memory any, weight Bounded) (Mome
 	}
 	branches := x.stack[base:]
 	x.stack = x.stack[:base]
-	x.cost += max(1, float64(len(branches))/outcomesPerCall)
+	x.cost += max(x.levels[x.history.T()].effort, float64(len(branches))/outcomesPerCall)
 	return mix(branches, d.slack+rowSlack(len(branches)+1)), nil
 }
 

@@ -59,6 +59,32 @@ func TestTreeKeepsToItsBudget(t *testing.T) {
 	}
 }
 
+// scanning is a policy whose work grows with the history.
+type scanning struct{ counted }
+
+func (*scanning) Effort(h *mdp.History) float64 { return float64(h.T()) }
+
+func TestASlowPolicyGetsAShallowerTree(t *testing.T) {
+	const budget = 100_000
+	depth := unrolled(t, modelOf("s a s 1 1"), new(scanning), 1, MaxDepth, budget).Depth
+	// The effort is measured each time it doubles, so it may be twice what was counted.
+	if work := depth * depth / 2; work < budget/2 || work > 2*budget {
+		t.Errorf("a tree of depth %d took the work of %d calls", depth, work)
+	}
+}
+
+func TestBracketOfEpisodesThatEndAtGamma1(t *testing.T) {
+	for name, lines := range map[string][]string{
+		"a cycle that pays nothing": {"s a s .5 1", "s a x .5 1", "x a y 1 0", "y a x 1 0"},
+		"a trap out of reach":       {"s a s .5 1", "s a end .5 1", "trap a trap 1 1"},
+	} {
+		b := unrolled(t, modelOf(lines...), new(counted), 1, 3, 100)
+		if !(b.Lower <= 2 && 2 <= b.Upper && b.Upper < 2+1e-9) {
+			t.Errorf("%s: got [%v, %v], want 2", name, b.Lower, b.Upper)
+		}
+	}
+}
+
 func TestBracketOfAGoalThatMayNeverBeReached(t *testing.T) {
 	m := modelOf("s wait s 1 0", "s try goal .5 1", "s try hole .5 0", "goal wait goal 1 0")
 	if b := unrolled(t, m, new(counted), 1, 5, 100); b.Varied || b.Lower < -1e-9 || b.Upper > 1+1e-9 {

@@ -30,10 +30,24 @@ type Func func(h *mdp.History) (Distribution, error)
 func (f Func) Act(h *mdp.History) (Distribution, error) { return f(h) }
 
 // Metered is an option for a [Policy] or a [Memory] that may be slow. It lets the
-// default number of episodes allow for that without looking at a clock.
+// default number of episodes, and the depth of a history tree, allow for that
+// without looking at a clock.
 type Metered interface {
 	// Effort returns the work of the step after h. A one-line script's is 1.
 	Effort(h *mdp.History) float64
+}
+
+// Effort returns the work of p's step after h, which is 1 unless p or its memory
+// is [Metered].
+func Effort(p Policy, h *mdp.History) float64 {
+	meter, ok := p.(Metered)
+	if memory, hasMemory := MemoryOf(p); hasMemory {
+		meter, ok = memory.(Metered)
+	}
+	if !ok {
+		return 1
+	}
+	return meter.Effort(h)
 }
 
 // Choice is an action and its probability.
