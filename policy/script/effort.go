@@ -9,44 +9,48 @@ const (
 	scansPerStep = 16  // items that count, sum or "in" passes over
 	simpleCall   = 24  // a whole call of a one-line rule
 	fastGain     = 2.5 // about how much quicker the fast path is
+	builtinSteps = 10  // a call of a built-in, which the fast path makes no quicker
 )
 
 // Effort implements policy.Metered.
 func (f historyForm) Effort(h *mdp.History) float64 {
-	w := f.meter()
+	w := f.newWorker()
 	w.history.History = h
-	_, _ = w.choose(f.policy, h.State(), &w.history) // sampling reports any error
-	return w.effort()
+	return w.effort(func() { _, _ = w.choose(f.policy, h.State(), &w.history) }) // sampling reports any error
 }
 
 // Effort implements policy.Metered: it is that of the last update and of acting.
-func (f memoryForm) Effort(h *mdp.History) (effort float64) {
-	w := f.meter()
-	memory, err := w.remember(f.start, f.states.value(h.States[0]))
-	for t := 0; t < h.T() && err == nil; t++ {
-		memory, err = w.update(f.update, memory, h.Actions[t], h.Rewards[t], h.States[t+1])
+func (f memoryForm) Effort(h *mdp.History) float64 {
+	w := f.newWorker()
+	var memory any
+	var err error
+	step := func() { memory, err = w.remember(f.start, f.states.value(h.States[0])) }
+	for t := range h.T() {
+		if step(); err != nil {
+			return 1
+		}
+		before := memory
+		step = func() { memory, err = w.update(f.update, before, h.Actions[t], h.Rewards[t], h.States[t+1]) }
 	}
-	effort = w.effort()
-	if err == nil {
-		_, _ = w.choose(f.act, h.State(), w.codec.decode(memory), f.states.value(h.State()))
+	effort := w.effort(step)
+	if err != nil {
+		return effort
 	}
-	return effort + w.effort()
+	return effort + w.effort(func() { _, _ = w.choose(f.act, h.State(), w.codec.decode(memory), f.states.value(h.State())) })
 }
 
-// meter returns a worker that leaves every call to the interpreter, which counts steps.
-func (in *interpreter) meter() *worker {
-	w := in.newWorker()
+// effort returns the work of one call into the script. It makes the call twice:
+// the interpreter counts steps, and the fast path counts calls of built-ins.
+func (w *worker) effort(call func()) float64 {
 	w.givenUp = patience
-	return w
-}
-
-// effort returns the work of the latest call.
-func (w *worker) effort() float64 {
+	call()
 	effort := float64(w.thread.Steps+callSteps) / simpleCall
-	if len(w.entries) > 0 {
-		return effort / fastGain
+	if len(w.entries) == 0 {
+		return effort
 	}
-	return effort
+	w.givenUp, w.builtinCalls = 0, 0
+	call()
+	return effort/fastGain + float64(w.builtinCalls*builtinSteps)/simpleCall
 }
 
 // charge counts steps against the call that is running.

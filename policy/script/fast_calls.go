@@ -32,6 +32,7 @@ func (s scope) call(e *syntax.CallExpr) expression {
 		for i, name := range names {
 			keywords = append(keywords, starlark.Tuple{name, named[i](w).box()})
 		}
+		w.builtinCalls++
 		return unboxed(starlark.Call(&w.thread, fn, positional, keywords))
 	}
 }

@@ -51,6 +51,8 @@ type worker struct {
 	returned  mixture
 	item      starlark.Value
 	givenUp   int
+
+	builtinCalls int // that the fast path has made, for effort
 }
 
 const rewardBits = 8
