@@ -111,6 +111,8 @@ func (o Outline) addVerdict(r *Result) {
 			"written with start, update and act, is solved to any depth."}
 	case blind:
 		verdict.Reasons = []string{"Every episode is over before its first step."}
+	case unpaid(cells):
+		verdict.Reasons = []string{nothingPaid}
 	default:
 		verdict.Reasons = []string{"There are too few episodes for any error to show."}
 	}

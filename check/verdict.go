@@ -148,10 +148,21 @@ func describe(i bounds.Interval) string {
 // conclude is judge, with a reason for a verdict that is inconclusive.
 func conclude(cells []cell, beta float64) Verdict {
 	v, _ := judge(cells, beta)
-	if v.Outcome == Inconclusive {
+	switch {
+	case v.Outcome != Inconclusive:
+	case unpaid(cells):
+		v.Reasons = []string{nothingPaid}
+	default:
 		v.Reasons = []string{"No error could have shown: there are too few episodes, or the exact side says too little."}
 	}
 	return v
+}
+
+const nothingPaid = "No episode can be paid anything up to the horizon, so more episodes would show no more."
+
+// unpaid reports whether every cell samples a number that can only be 0.
+func unpaid(cells []cell) bool {
+	return !slices.ContainsFunc(cells, func(c cell) bool { return c.sample.Statistic.Range != bounds.Interval{} })
 }
 
 // overrule makes the verdict Disagree if there is any reason to.

@@ -177,6 +177,9 @@ func TestInconclusive(t *testing.T) {
 	if short.Horizon = 3; mdptest.Must(Run(t.Context(), lake, policy.Func(policy.Uniform(lake).Act), short)).Verdict.Outcome != Inconclusive {
 		t.Error("a tree that reached the horizon but no reward decided the verdict")
 	}
+	if v := mdptest.Must(Run(t.Context(), lake, policy.Uniform(lake), short)).Verdict; v.Outcome != Inconclusive || v.Reasons[0] != nothingPaid {
+		t.Errorf("a horizon that stops short of the goal: got %+v", v)
+	}
 	r := mdptest.Must(Run(t.Context(), lake, policy.Func(policy.Uniform(lake).Act), strict(0.99, 200, J)))
 	if v := r.Verdict; v.Outcome != Inconclusive || !strings.Contains(v.Reasons[0], "start, update and act") || !r.Rows[0].Holds() {
 		t.Errorf("a tree that stops short of the goal: got %+v", v)
