@@ -80,8 +80,8 @@ func (p *Plan) settleRows(ctx context.Context) (err error) {
 	return nil
 }
 
-// bound analyses the rows' episodes and picks the horizon.
-func (p *Plan) bound(ctx context.Context) (err error) {
+// analyse bounds the rows' episodes, and settles whether their whole returns have values.
+func (p *Plan) analyse(ctx context.Context) (err error) {
 	if p.bounds, err = bounds.New(ctx, p.model, p.table, p.gamma, p.starts()); err != nil {
 		return err
 	}
@@ -89,6 +89,14 @@ func (p *Plan) bound(ctx context.Context) (err error) {
 		return fmt.Errorf("%w\n  use a gamma below 1, or give a horizon to get the value of that many steps", why)
 	}
 	p.finite = p.bounds.Unbounded() != nil
+	return nil
+}
+
+// bound analyses the rows' episodes and picks the horizon.
+func (p *Plan) bound(ctx context.Context) (err error) {
+	if err := p.analyse(ctx); err != nil {
+		return err
+	}
 	if p.options.Horizon == 0 {
 		if p.horizon, err = p.chooseHorizon(ctx); err != nil {
 			return err

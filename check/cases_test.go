@@ -125,6 +125,40 @@ func TestNeverEnding(t *testing.T) {
 	}
 }
 
+// Some policy may wait for ever, so sampling cannot bound the whole return,
+// although a tree can bracket it.
+func TestExactAndRunMeanTheSameValue(t *testing.T) {
+	m := modelOf(edge{"s", "wait", "s", 1, 0}, edge{"s", "go", "end", 1, 1})
+	p, o := policy.Func(policy.Uniform(m).Act), strict(1, 1000, J)
+	o.Horizon = 2
+	for name, r := range map[string]*Result{"run": agreeing(t, m, p, o), "exact": mdptest.Must(Exact(t.Context(), m, p, o))} {
+		if !r.Finite {
+			t.Errorf("%s: the value is not that of 2 steps", name)
+		}
+		near(t, name, r.Rows[0].Exact.Value, 0.75, 1e-12)
+	}
+}
+
+// countedStarts is a memory that counts the episodes begun.
+type countedStarts struct {
+	policy.Memory
+	starts int
+}
+
+func (c *countedStarts) Start(s int) (any, error) {
+	c.starts++
+	return c.Memory.Start(s)
+}
+
+func TestAPolicyIsTabulatedOnce(t *testing.T) {
+	m := builtIn("gridworld")
+	memory := &countedStarts{Memory: mdptest.WithMemory(m, 1, 3).Memory}
+	mdptest.Must(Exact(t.Context(), m, policy.WithMemory{Memory: memory}, strict(0.9, 0)))
+	if memory.starts != m.NumStates() {
+		t.Errorf("%d states were begun %d times", m.NumStates(), memory.starts)
+	}
+}
+
 func TestOnlyWhatTheRowsReachMustEnd(t *testing.T) {
 	m := modelOf(edge{"s", "go", "end", 1, 1}, edge{"trap", "go", "trap", 1, -1})
 	near(t, "J", agreeing(t, m, policy.Uniform(m), strict(1, 10, J)).Rows[0].Exact.Value, 1, 1e-12)

@@ -65,6 +65,12 @@ func Exact(ctx context.Context, m *mdp.Model, p policy.Policy, o Options) (*Resu
 	if err := plan.tabulate(ctx); err != nil {
 		return nil, err
 	}
+	// The values are those of the horizon's steps whenever they would be in Run.
+	if plan.gamma == 1 && plan.horizon > 0 {
+		if err := plan.analyse(ctx); err != nil {
+			return nil, err
+		}
+	}
 	if err := plan.Solve(ctx); err != nil {
 		return nil, err
 	}

@@ -71,50 +71,6 @@ func Prepare(ctx context.Context, m *mdp.Model, p policy.Policy, o Options) (*Pl
 	return plan, nil
 }
 
-// tabulate makes the policy a table, if its memory is finite from the rows' starts.
-func (p *Plan) tabulate(ctx context.Context) error {
-	var starts []mdp.Start
-	if t, ok := p.policy.(*policy.Table); !ok || !t.Memoryless() {
-		starts = p.starts()
-	}
-	table, err := policy.Tabulate(ctx, p.model, p.policy, starts...)
-	if errors.Is(err, policy.ErrNotFinite) {
-		if _, hasMemory := policy.MemoryOf(p.policy); hasMemory {
-			p.note("The policy is run step by step, because %v.", err)
-		}
-		err = nil
-	}
-	if table != nil && !table.Memoryless() {
-		table = p.widen(ctx, table)
-	}
-	p.table = table
-	if err == nil && p.options.Wants(Gradient) && (table == nil || !table.Memoryless()) {
-		return errors.New("the gradient is defined for memoryless policies only; give a table of action probabilities")
-	}
-	return err
-}
-
-// widen tabulates a small policy from every start, if it can be. The tuned sampler's
-// episodes depend on the table's size, and should not on the rows that were asked for.
-func (p *Plan) widen(ctx context.Context, table *policy.Table) *policy.Table {
-	m := p.model
-	if m.NumOutcomes() > smallTable || table.Nodes() > smallTable {
-		return table
-	}
-	var every []mdp.Start
-	for s := range m.NumStates() {
-		every = append(every, mdp.FromState(s))
-		for _, a := range m.Available(s) {
-			every = append(every, mdp.FromAction(s, a))
-		}
-	}
-	// A script need not make sense from starts that nobody asked about.
-	if wide, err := policy.Tabulate(ctx, m, p.policy, every...); err == nil {
-		return wide
-	}
-	return table
-}
-
 func (p *Plan) note(format string, args ...any) {
 	p.notes = append(p.notes, fmt.Sprintf(format, args...))
 }

@@ -65,7 +65,10 @@ func (p *Plan) Solvable() error {
 // solveChain solves a tabulated policy by linear algebra.
 func (p *Plan) solveChain(ctx context.Context, chain *exact.Chain, truths []Truth) error {
 	if !p.finite {
-		if err := p.solveForValues(ctx, chain); err != nil {
+		began := time.Now()
+		_, err := chain.Values(ctx) // which the chain keeps
+		p.clock.solve.since(began)
+		if err != nil {
 			return err
 		}
 	}
@@ -78,23 +81,6 @@ func (p *Plan) solveChain(ctx context.Context, chain *exact.Chain, truths []Trut
 		}
 	}
 	return p.solveReturns(ctx, chain, truths)
-}
-
-// solveForValues solves for v. If a row has no value, but there is a horizon and no
-// sampled side that has settled the matter, it falls back on finite values.
-func (p *Plan) solveForValues(ctx context.Context, chain *exact.Chain) error {
-	began := time.Now()
-	values, err := chain.Values(ctx)
-	p.clock.solve.since(began)
-	if err != nil || p.gamma < 1 || p.run != nil || p.horizon == 0 {
-		return err
-	}
-	for _, start := range p.starts() {
-		if _, err := values.At(start); err != nil {
-			p.finite = true
-		}
-	}
-	return nil
 }
 
 // solveReturns fills in the rows of J, v and q, which come first.
