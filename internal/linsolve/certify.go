@@ -40,7 +40,7 @@ func halvedSum(p []float64, to []int32, x []float64) (sum, size float64) {
 		return sum + moreSum, size + moreSize
 	}
 	for k, j := range to[:len(p)] {
-		term := float64(p[k] * x[j])
+		term := float64(p[k] * x[uint32(j)])
 		sum, size = sum+term, size+math.Abs(term)
 	}
 	return sum, size
@@ -107,6 +107,9 @@ func (s *System) geometricBound() float64 {
 func halvedTotal(p []float64) (total float64) {
 	if len(p) > block {
 		return halvedTotal(p[:len(p)/2]) + halvedTotal(p[len(p)/2:])
+	}
+	for ; len(p) >= 4; p = p[4:] { // these additions need not wait for each other
+		total += (p[0] + p[1]) + (p[2] + p[3])
 	}
 	for _, x := range p {
 		total += x

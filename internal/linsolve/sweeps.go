@@ -22,15 +22,13 @@ const (
 )
 
 func (m sweeps) correct(ctx context.Context, b, d []float64, enough func([]float64) float64) {
-	// Sweeps without b bend a constant towards the shape of the slow error. Adding
-	// that shape before a sweep adds carried to d afterwards, and drift to its change.
+	// Adding 1 to d before a sweep adds carried to it afterwards, and drift to its change.
 	carried, drift, change := vector(len(b)), vector(len(b)), vector(len(b))
 	for i := range carried {
 		carried[i] = 1
 	}
-	m.sweep(d, carried, drift) // d is still 0
-	lost := -m.sweep(d, carried, drift)
-	target, previous := 0.0, math.Inf(1)
+	lost := -m.sweep(d, carried, drift) // d is still 0
+	target, previous, last := 0.0, math.Inf(1), 0.0
 	for k := 0; ctx.Err() == nil; k++ {
 		// Had d been higher by shift, this sweep's mean change would have been 0.
 		shift := m.sweep(b, d, change) / lost
@@ -47,9 +45,11 @@ func (m sweeps) correct(ctx context.Context, b, d []float64, enough func([]float
 			}
 			target, previous = enough(d), worst
 		}
-		if worst <= target {
+		// The residual is close to the next change, which this overestimates by half.
+		if worst <= target || 1.5*worst*(worst/last) <= target {
 			return
 		}
+		last = worst
 	}
 }
 
@@ -58,7 +58,8 @@ func (m sweeps) sweep(b, x, change []float64) (total float64) {
 	if m.tiles != nil {
 		return m.tiles.sweep(m.gamma, b, x, change)
 	}
-	// The slicing and the min spare the loops most of their bounds checks.
+	// The slicing and the min spare the loops most of their bounds checks, and
+	// unsigned indices load in fewer instructions.
 	to, p := m.p.To, m.p.P[:len(m.p.To)]
 	ends, b, change := m.p.First[1:len(x)+1], b[:len(x)], change[:len(x)]
 	k := uint(0)
@@ -67,11 +68,11 @@ func (m sweeps) sweep(b, x, change []float64) (total float64) {
 		end := min(uint(ends[i]), uint(len(to)))
 		for ; k+4 <= end; k += 4 {
 			to, p := (*[4]int32)(to[k:k+4]), (*[4]float64)(p[k:k+4])
-			sum += float64(p[0]*x[to[0]]) + float64(p[1]*x[to[1]])
-			other += float64(p[2]*x[to[2]]) + float64(p[3]*x[to[3]])
+			sum += float64(p[0]*x[uint32(to[0])]) + float64(p[1]*x[uint32(to[1])])
+			other += float64(p[2]*x[uint32(to[2])]) + float64(p[3]*x[uint32(to[3])])
 		}
 		for ; k < end; k++ {
-			sum += float64(p[k] * x[to[k]])
+			sum += float64(p[k] * x[uint32(to[k])])
 		}
 		next := b[i] + float64(m.gamma*(sum+other))
 		total += next - x[i]
