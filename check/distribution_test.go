@@ -63,6 +63,9 @@ func TestRoundingRaisesNoAlarm(t *testing.T) {
 }
 
 func TestTheBandIsForTheWholeReturn(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its exact side takes long, on one goroutine")
+	}
 	m := modelOf(edge{"s", "go", "s", 1, 1})
 	o := strict(0.99, 100)
 	o.Horizon = 100

@@ -166,6 +166,9 @@ func TestJointTestsSeeWhatNoRowDoes(t *testing.T) {
 }
 
 func TestInconclusive(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its exact side takes long")
+	}
 	lake, coin := builtIn("frozenlake:size=8"), modelOf(edge{"s", "a", "end", 0.5, 0}, edge{"s", "a", "end", 0.5, 1})
 	if v := mdptest.Must(Run(t.Context(), coin, policy.Uniform(coin), strict(1, 2))).Verdict; v.Outcome != Inconclusive {
 		t.Errorf("two tosses: got %+v", v)

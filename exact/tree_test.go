@@ -32,6 +32,9 @@ func unrolled(t *testing.T, m *mdp.Model, p policy.Policy, gamma float64, maxDep
 }
 
 func TestDeepThinTreeAsksOnceAStep(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it recurses 100,000 deep, on one goroutine")
+	}
 	const depth = 100_000
 	m, calls := modelOf("s a t 1 1", "t a s 1 0"), new(counted)
 	for _, p := range []policy.Policy{calls, policy.WithMemory{Memory: calls}} {

@@ -126,14 +126,15 @@ func everything(ctx context.Context, t *testing.T, m *mdp.Model, watch func()) [
 }
 
 func TestAwkwardModelsDraw(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it draws many figures, on one goroutine")
+	}
 	models := map[string]*mdp.Model{
 		"zero": ring([]float64{0}, "s"), "constant": ring([]float64{-1}, "s"), "negative": ring([]float64{-3, -1}, "a", "b"),
 		"huge": ring([]float64{-1e100, 1e100}, "s"), "tiny": ring([]float64{0, 1e-100}, "s"), "offset": ring([]float64{1e9 - 1, 1e9 + 1}, "s"),
 		"long names": ring([]float64{0, 1}, strings.Repeat("long ", 500), strings.Repeat("状", 90), "line\nbreak\x00"),
 		"maze":       mdptest.Must(catalog.Load("maze")), "strip": mdptest.Must(catalog.Load("cliffwalking")),
-	}
-	if !testing.Short() {
-		models["10,000 states"] = mdptest.Must(catalog.Load("grid:size=100,task=walk"))
+		"10,000 states": mdptest.Must(catalog.Load("grid:size=100,task=walk")),
 	}
 	for name, m := range models {
 		t.Run(name, func(t *testing.T) {

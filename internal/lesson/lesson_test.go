@@ -106,12 +106,12 @@ var claims = map[string]func(o *lesson.Outcome) bool{
 }
 
 func TestEachLessonShowsWhatItClaims(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs every lesson at full size")
+	}
 	root := mdptest.Must(filepath.Abs("../.."))
 	for _, l := range lesson.All() {
 		t.Run(l.ID, func(t *testing.T) {
-			if testing.Short() && (l.ID == "peeking" || l.ID == "visits") {
-				t.Skip("it takes seconds")
-			}
 			t.Chdir(t.TempDir()) // a lesson needs no files
 			outcome := mdptest.Must(l.Run(t.Context(), mdptest.Must(l.Load(t.Context()))))
 			var got, want bytes.Buffer

@@ -96,6 +96,9 @@ func TestWriteSaysWhatIsLost(t *testing.T) {
 }
 
 func TestYAMLLimitHoldsBothWays(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it scans 50 MB of text")
+	}
 	b := mdp.NewBuilder("m")
 	for i := range 3500 {
 		name := fmt.Sprint(strings.Repeat("s-", 450), i)
