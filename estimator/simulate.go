@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/rollout/rollout/estimator/bounds"
@@ -24,9 +23,9 @@ func Simulate(ctx context.Context, simulator sim.Simulator, p policy.Policy, gam
 	if err := cmp.Or(mdp.CheckDiscount(gamma), s.Validate()); err != nil {
 		return Estimate{}, err
 	}
-	lowest, highest := simulator.RewardRange()
-	if !(-mdp.MaxReward <= lowest && lowest <= highest && highest <= mdp.MaxReward) {
-		return Estimate{}, fmt.Errorf("the reward range [%v, %v] is not an interval within ±%g", lowest, highest, mdp.MaxReward)
+	lowest, highest, err := sim.RewardRange(simulator)
+	if err != nil {
+		return Estimate{}, err
 	}
 	// The episode may end at any step, after which it is paid nothing.
 	rewards := bounds.Interval{Lower: lowest, Upper: highest}.Union(bounds.Interval{})
@@ -51,6 +50,6 @@ func Simulate(ctx context.Context, simulator sim.Simulator, p policy.Policy, gam
 	}
 	source := sim.NewCustom(simulator, p, sim.Rules{Discount: gamma, Horizon: horizon}, sim.Stream{Seed: s.Seed})
 	run := NewRun([]Job{Returns(source, st, s.Size(DefaultEpisodes, BlockSize(float64(horizon), 1e5)))}, s.Settings)
-	err := run.Sample(ctx)
+	err = run.Sample(ctx)
 	return run.Estimates()[0][0], err
 }

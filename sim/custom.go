@@ -33,6 +33,16 @@ type Step struct {
 	End    bool // the episode ends here
 }
 
+// RewardRange returns the range that s declares, or an error if no reward could be in it
+// or it is too wide.
+func RewardRange(s Simulator) (lowest, highest float64, err error) {
+	lowest, highest = s.RewardRange()
+	if !(-mdp.MaxReward <= lowest && lowest <= highest && highest <= mdp.MaxReward) {
+		return 0, 0, fmt.Errorf("the simulator's reward range is [%v, %v], which is not an interval within ±%g", lowest, highest, mdp.MaxReward)
+	}
+	return lowest, highest, nil
+}
+
 // NewCustom returns the episodes of policy p in simulator s. Rules.Idle is
 // indexed by state, and states outside it are not idle. The source's methods
 // return an error under [MeanReward], which needs a model.
@@ -43,9 +53,9 @@ func NewCustom(s Simulator, p policy.Policy, rules Rules, stream Stream) Source 
 	if rules.Estimator == MeanReward {
 		return failed{errors.New("a simulator's mean rewards are not known; use the Realised or Geometric estimator")}
 	}
-	lowest, highest := s.RewardRange()
-	if !(-mdp.MaxReward <= lowest && lowest <= highest && highest <= mdp.MaxReward) {
-		return failed{fmt.Errorf("the simulator's reward range is [%v, %v], but must be an interval within ±%g", lowest, highest, mdp.MaxReward)}
+	lowest, highest, err := RewardRange(s)
+	if err != nil {
+		return failed{err}
 	}
 	if table, ok := p.(*policy.Table); ok {
 		p = policy.WithMemory{Memory: tableMemory{table}}
