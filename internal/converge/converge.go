@@ -180,7 +180,3 @@ func (s *study) target(ctx context.Context) (Target, check.Probe, error) {
 	probe.Statistic.Tail, probe.Moments = bounds.Interval{}, &truth.Bracket.Head
 	return Target{Bounded: truth.Bracket.Head.Mean, Steps: steps}, probe, err
 }
-
-func around(x exact.Bounded) bounds.Interval {
-	return bounds.Interval{Lower: x.Lower(), Upper: x.Upper()}
-}

@@ -3,6 +3,7 @@ package converge
 import (
 	"context"
 
+	"github.com/rollout/rollout/check"
 	"github.com/rollout/rollout/estimator"
 	"github.com/rollout/rollout/estimator/bounds"
 )
@@ -22,7 +23,9 @@ type Trial struct {
 }
 
 // Holds reports whether an interval holds the target.
-func (t Target) Holds(i bounds.Interval) bool { return i.Meets(around(t.Bounded)) }
+func (t Target) Holds(i bounds.Interval) bool {
+	return i.Meets((&check.Truth{Bounded: t.Bounded}).Interval())
+}
 
 // Held counts the intervals of each kind that hold the exact value.
 func (c *Coverage) Held() (student, sound int) {

@@ -50,7 +50,7 @@ func (t Table) HTML(limit int) template.HTML {
 			for c, text := range t.Cells(i) {
 				class := ""
 				if t.Columns[c].Numeric {
-					class, text = "number", strings.Replace(strings.Join(strings.Fields(text), " "), "[ ", "[", 1)
+					class, text = "number", unpadded(text)
 				}
 				if t.Columns[c].Heading == "holds" && text == yesNo(false) {
 					class = strings.TrimSpace(class + " miss")

@@ -33,8 +33,10 @@ func (d Document) writeMarkdown(w io.Writer) {
 		for i := range t.Len {
 			cells := t.Cells(i)
 			for c, cell := range cells {
-				if cells[c] = markdownText(cell); t.Columns[c].Numeric {
-					cells[c] = strings.Replace(strings.Join(strings.Fields(cell), " "), "[ ", "[", 1)
+				if t.Columns[c].Numeric {
+					cells[c] = unpadded(cell)
+				} else {
+					cells[c] = markdownText(cell)
 				}
 			}
 			fmt.Fprint(w, markdownRow(cells))

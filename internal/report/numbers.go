@@ -116,6 +116,11 @@ func (d Digits) Interval(i bounds.Interval) string {
 	return fmt.Sprintf("[%*s, %*s]", d.ends, d.round(i.Lower, -1), d.ends, d.round(i.Upper, +1))
 }
 
+// unpadded takes out the spaces that line up a numeric cell on a terminal.
+func unpadded(cell string) string {
+	return strings.Replace(strings.Join(strings.Fields(cell), " "), "[ ", "[", 1)
+}
+
 // round writes x rounded down if direction is -1, and up if it is +1.
 func (d Digits) round(x, direction float64) string {
 	text := d.Number(x)

@@ -157,7 +157,7 @@ func (s shape) columns(r *check.Result, rows []check.Row) (columns []column) {
 		}
 		return truth.Number(x.Value)
 	}
-	add(true, Text("quantity"), func(row check.Row) string { return RowLabel(row) })
+	add(true, Text("quantity"), RowLabel)
 	add(s.estimators, Text("estimator"), func(row check.Row) string { return EstimatorNames()[row.Estimator] })
 	add(s.uneven, Number("episodes"), func(row check.Row) string { return Count(row.Sampled.Episodes) })
 	add(s.sampled, Number("sampled"), func(row check.Row) string { return sampled.Number(row.Sampled.Mean) })

@@ -49,9 +49,7 @@ func digitsOver(n int, interval func(i int) bounds.Interval) Digits {
 
 func intervalColumn(r check.Study) Column { return Number(Percent(r.Options.Confidence) + " interval") }
 
-func endsOf(x exact.Bounded) bounds.Interval {
-	return bounds.Interval{Lower: x.Lower(), Upper: x.Upper()}
-}
+func endsOf(x exact.Bounded) bounds.Interval { return (&check.Truth{Bounded: x}).Interval() }
 
 func countIf(n int, holds func(i int) bool) (count int) {
 	for i := range n {
