@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"reflect"
-	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -184,22 +183,22 @@ func TestLargeRingStaysSparse(t *testing.T) {
 		t.Skip("it is large")
 	}
 	const states = 100_000
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	var edges []edge
-	for s := range states {
-		edges = append(edges, edge{strconv.Itoa(s), "a", strconv.Itoa((s + 1) % states), 1, 1})
-	}
-	m := modelOf(edges...)
-	r := agreeing(t, m, policy.Uniform(m), strict(0.9, 100))
-	runtime.ReadMemStats(&after)
+	var r *Result
+	bytes := mdptest.Allocated(func() {
+		var edges []edge
+		for s := range states {
+			edges = append(edges, edge{strconv.Itoa(s), "a", strconv.Itoa((s + 1) % states), 1, 1})
+		}
+		m := modelOf(edges...)
+		r = agreeing(t, m, policy.Uniform(m), strict(0.9, 100))
+	})
 	if len(r.Notes) != 1 || len(r.Rows) != 1+mostChosen || r.Rows[0].Quantity != J {
 		t.Errorf("got %d rows and the notes %q, want J and a choice of rows", len(r.Rows), r.Notes)
 	}
 	for _, row := range r.Rows {
 		near(t, "v", row.Exact.Value, 10, 1e-9)
 	}
-	if each := (after.TotalAlloc - before.TotalAlloc) / states; each > 5000 {
+	if each := bytes / states; each > 5000 {
 		t.Errorf("%d bytes were allocated for each state", each)
 	}
 }

@@ -2,30 +2,21 @@ package cli
 
 import (
 	"encoding/csv"
-	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/rollout/rollout/internal/mdptest"
 )
 
-func allocatedBy(work func()) uint64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	work()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
-}
-
 func TestSampleTakesOnlyTheMemoryOfItsSteps(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it plays millions of steps")
 	}
 	const spare = 16 << 20
-	if bytes := allocatedBy(func() { refuse(t, "sample gridworld --horizon 2.1e7", "limit of 20,000,000 steps") }); bytes > spare {
+	if bytes := mdptest.Allocated(func() { refuse(t, "sample gridworld --horizon 2.1e7", "limit of 20,000,000 steps") }); bytes > spare {
 		t.Errorf("refusing took %d bytes", bytes)
 	}
-	if bytes := allocatedBy(func() { succeed(t, "sample gridworld --horizon 2e5") }); bytes > 24e6+spare {
+	if bytes := mdptest.Allocated(func() { succeed(t, "sample gridworld --horizon 2e5") }); bytes > 24e6+spare {
 		t.Errorf("a million steps took %d bytes", bytes)
 	}
 }

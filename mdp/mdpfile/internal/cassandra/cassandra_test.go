@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"strings"
 	"testing"
 	"testing/iotest"
 
+	"github.com/rollout/rollout/internal/mdptest"
 	"github.com/rollout/rollout/mdp"
 )
 
@@ -150,19 +150,10 @@ var badFiles = []struct{ text, want string }{
 	{"states: 100000\nactions: 2\nT: * uniform", "line 3: the transitions expand to more than the limit"},
 }
 
-// allocated returns the bytes that f allocates.
-func allocated(f func()) uint64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	f()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
-}
-
 func TestBadFiles(t *testing.T) {
 	for _, c := range badFiles {
 		var err error
-		if bytes := allocated(func() { _, err = Read(strings.NewReader(c.text), "test") }); bytes > 16<<20 {
+		if bytes := mdptest.Allocated(func() { _, err = Read(strings.NewReader(c.text), "test") }); bytes > 16<<20 {
 			t.Errorf("%.80q: allocated %d bytes", c.text, bytes)
 		}
 		if fault, ok := errors.AsType[*mdp.Error](err); !ok || !strings.HasPrefix(fault.Error(), c.want) {
@@ -186,7 +177,7 @@ func TestWildcardsStaySparse(t *testing.T) {
 		fmt.Fprintf(&text, "R: * : * : %d : * %[1]d\nT: 1 : * : %d 0\n", s, s+8)
 	}
 	var m *mdp.Model
-	if bytes := allocated(func() { m = mustRead(t, text.String()) }); bytes > 40<<20 {
+	if bytes := mdptest.Allocated(func() { m = mustRead(t, text.String()) }); bytes > 40<<20 {
 		t.Errorf("allocated %d bytes", bytes)
 	}
 	if m.NumOutcomes() != 2*states || m.Outcomes(42, 0)[0].Reward != 42 || m.Outcomes(42, 1)[0].Reward != 7 || m.Outcomes(statements, 0)[0].Reward != -1 {
